@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(barq VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Distributional reinforcement learning on market bars")
+
+option(BARQ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BARQ_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${BARQ_WERROR}>:-Werror>)
+
+find_package(fmt REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# A library sees its own headers and those of the libraries it links, so an include against the dependency
+# order does not compile. include/ holds its public headers and src/ its internals.
+function(barq_library name)
+  add_library(barq_${name} STATIC ${ARGN})
+  add_library(barq::${name} ALIAS barq_${name})
+  target_compile_features(barq_${name} PUBLIC cxx_std_20)
+  target_include_directories(barq_${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  target_link_libraries(barq_${name} PRIVATE fmt::fmt)
+endfunction()
+
+foreach(folder kernels/runtime env nn agent scenarios)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(BARQ_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

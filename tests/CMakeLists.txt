@@ -1,0 +1,27 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(barq_test_support STATIC ${support_sources})
+target_include_directories(barq_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(barq_test_support PUBLIC barq::kernels Catch2::Catch2 fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(barq_test_support PRIVATE BARQ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program, test_NAME, from every source under tests/NAME. It also sees the internals of the library it tests.
+function(barq_test_program name library)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources OR NOT TARGET ${library})
+    return()
+  endif()
+  add_executable(test_${name} ${sources})
+  # Catch2's macros are slow to optimise, and the tests spend their time in the libraries.
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_include_directories(test_${name} PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)
+  target_link_libraries(test_${name} PRIVATE barq_test_support ${library})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+barq_test_program(kernels barq_kernels)
+barq_test_program(env barq_env)
+barq_test_program(nn barq_nn)
+barq_test_program(agent barq_agent)
+barq_test_program(scenarios barq_scenarios)
