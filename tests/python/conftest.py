@@ -1,0 +1,65 @@
+"""Fixtures shared by the Python tests. They drive the program that $BARQ names, else build/barq."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def source_dir():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def barq_path():
+    path = Path(os.environ.get("BARQ", ROOT / "build" / "barq")).resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} does not exist: build barq, or name the program in $BARQ")
+    return path
+
+
+@pytest.fixture(scope="session")
+def barq(barq_path):
+    """barq("data", file, "--json") runs the program, checks its exit status and gives the CompletedProcess."""
+
+    def run(*arguments, status=0, **options):
+        command = [barq_path, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert done.returncode == status, f"barq {' '.join(command[1:])} gave {done.returncode}:\n{done.stderr}"
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real bar files, which are not in the repository. Skips the test when it is absent."""
+    folder = Path(os.environ.get("BARQ_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no real bars: set $BARQ_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def write_bars():
+    """write_bars(path, count) writes a seeded random walk as a CSV file of bars and gives the path."""
+
+    def write(path, count, seed=1, minutes=60):
+        random = np.random.default_rng(seed)
+        close = 1.2 * np.exp(np.cumsum(random.normal(0, 6e-4, count)))
+        opening = np.r_[1.2, close[:-1]] + random.normal(0, 5e-5, count)
+        high = np.maximum(opening, close) + random.exponential(3e-4, count)
+        low = np.minimum(opening, close) - random.exponential(3e-4, count)
+        time = np.datetime64("2020-01-06T00:00:00") + np.arange(count) * np.timedelta64(minutes, "m")
+        columns = (time.astype(str), opening, high, low, close, random.integers(100, 2000, count))
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        lines = ("{},{:.5f},{:.5f},{:.5f},{:.5f},{}\n".format(*row) for row in rows)
+        path.write_text("time,open,high,low,close,volume\n" + "".join(lines))
+        return path
+
+    return write
