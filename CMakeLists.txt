@@ -3,6 +3,7 @@ project(barq VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Distributional reinforceme
 
 option(BARQ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_WERROR "Treat compiler warnings as errors" OFF)
+option(BARQ_MPI "Share trials over MPI ranks, where MPI is installed" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -1,0 +1,54 @@
+#include "cli/common.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "config/load.hpp"
+
+namespace barq::cli {
+
+Option set_option() {
+  return {.name = "set", .value = "KEY=VALUE", .help = "Set a scenario key to a YAML value", .repeatable = true};
+}
+
+Option data_option() { return {"data", "FILE", "Read this bar file in place of the scenario's data"}; }
+
+Option device_option() {
+  return {"device", "WHICH", "gpu, cpu, an index or part of a name (default: the best GPU, else a CPU)"};
+}
+
+Option out_option() { return {.name = "out", .value = "DIR", .help = "The folder to write", .required = true}; }
+
+Option force_option() { return {"force", "", "Replace what barq wrote in DIR before"}; }
+
+Option json_option() { return {"json", "", "Print JSON"}; }
+
+kernels::Device open_device(const Arguments& arguments) {
+  const auto selector = arguments.text("device");
+  auto device = kernels::Device::open(selector.value_or(""));
+  const kernels::DeviceInfo& info = device.info();
+  if (info.type == kernels::DeviceType::gpu) {
+    note(arguments,
+         fmt::format("Device: {} (GPU, {:.0f} GB)", info.name, static_cast<double>(info.memory_bytes) / 1e9));
+    return device;
+  }
+  note(arguments, fmt::format("Device: {} (a CPU with {} threads, not a GPU)", info.name, info.compute_units));
+  if (!selector) {
+    if (const auto advice = kernels::hidden_gpu_advice(kernels::list_devices())) warn({"hidden_gpu", *advice});
+  }
+  return device;
+}
+
+void note(const Arguments& arguments, const std::string& line) {
+  if (!arguments.quiet()) fmt::print(stderr, "{}\n", line);
+}
+
+void warn(const Warning& warning) { fmt::print(stderr, "warning [{}]: {}\n", warning.code, warning.message); }
+
+void warn(const std::vector<Warning>& warnings) {
+  for (const Warning& warning : warnings) warn(warning);
+}
+
+}  // namespace barq::cli
