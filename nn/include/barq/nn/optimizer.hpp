@@ -50,7 +50,7 @@ struct OptimizerState {
   Plateau plateau;
 
   // What an update's first launch works out for its second.
-  std::uint32_t steps_now = 0;
+  std::uint32_t active = 0;
   float follow_share = 0;
   float first_correction = 0;
   float second_correction = 0;
