@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "barq/agent/distribution.hpp"
+#include "barq/agent/settings.hpp"
+#include "barq/env/features.hpp"
+#include "barq/env/market.hpp"
+
+namespace barq::agent {
+
+/// Bars and their scaled features, a row for each bar. It owns neither.
+struct History {
+  const env::Bars* bars = nullptr;
+  const env::Features* features = nullptr;
+};
+
+/// Everything that decides how one agent trains.
+struct AgentSpec {
+  std::uint64_t seed = 1;
+  nn::NetworkSpec network;  ///< The head's side inputs and outputs are ignored; shape_of() works them out.
+  AgentSettings agent;
+  TrainingSettings training;
+  env::MarketRules rules;
+  std::size_t history = 0;  ///< Index into the population's histories: one for each fold.
+  env::Range train;
+  env::Range validation;               ///< May be empty.
+  std::vector<float> initial_weights;  ///< For shape_of(*this).network. Empty: drawn from the seed.
+};
+
+/// What is compiled into the kernels. Agents with equal shapes can train as one population.
+struct PopulationShape {
+  nn::NetworkSpec network;
+  ValueHead head;
+  bool double_q = true;
+  bool all_actions = false;
+  bool prioritised = false;
+  std::size_t batch = 0;
+  std::size_t envs = 0;
+  std::size_t capacity = 0;  ///< A multiple of `envs`.
+  nn::Precision precision = nn::Precision::automatic;
+  nn::OptimizerSpec optimizer;
+
+  bool operator==(const PopulationShape&) const = default;
+};
+
+PopulationShape shape_of(const AgentSpec& spec);
+
+/// Throws an InputError that names the scenario keys which are out of range or do not go together.
+void validate(const AgentSettings& agent, const TrainingSettings& training, const env::MarketRules& rules);
+
+/// Floating-point operations in the matrix products of one agent's update.
+double update_flops(const PopulationShape& shape);
+
+}  // namespace barq::agent
