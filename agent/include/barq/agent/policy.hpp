@@ -41,19 +41,18 @@ class Policy {
 
   const Model& model() const;
 
-  /// Trades through `range` from flat.
-  Decisions decide(const env::MarketRules& rules, env::Range range) const;
+  /// Trades through `range` from flat. `market` is over the same bars.
+  Decisions decide(const env::Market& market, env::Range range) const;
 
   /// The action is the one that decide() takes in that situation.
   std::vector<Outlook> outlooks(std::span<const Situation> situations) const;
 
   /// The situation at each bar of `range` under these decisions.
-  std::vector<Situation> situations(const env::MarketRules& rules, env::Range range,
+  std::vector<Situation> situations(const env::Market& market, env::Range range,
                                     std::span<const env::Action> decisions) const;
 
   /// Compares the distributions at up to 2,000 evenly spaced bars with what these decisions then earned.
-  Calibration calibration(const env::MarketRules& rules, env::Range range,
-                          std::span<const env::Action> decisions) const;
+  Calibration calibration(const env::Market& market, env::Range range, std::span<const env::Action> decisions) const;
 
   /// The first seed's attention at these bars. Empty for a network without attention.
   nn::AttentionWeights attention(std::span<const std::size_t> bars) const;

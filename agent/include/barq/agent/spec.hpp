@@ -24,6 +24,7 @@ struct AgentSpec {
   AgentSettings agent;
   TrainingSettings training;
   env::MarketRules rules;
+  env::RewardRules reward;
   std::size_t history = 0;  ///< Index into the population's histories: one for each fold.
   env::Range train;
   env::Range validation;               ///< May be empty.

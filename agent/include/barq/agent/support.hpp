@@ -26,7 +26,7 @@ struct ReturnSample {
 };
 
 /// The returns of holding each allowed position through `range`, with room for the costs of a change.
-ReturnSample sample_returns(const env::Bars& bars, const env::MarketRules& rules, env::Range range, double gamma);
+ReturnSample sample_returns(const env::Market& market, env::Range range, double gamma);
 
 /// Fills the bounds that are unset. When both are, 0 falls on an atom.
 Support fit_support(const ReturnSample& sample, std::size_t atoms, std::optional<double> vmin = std::nullopt,
