@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include <memory>
+#include <utility>
+
+#include "barq/kernels/error.hpp"
+#include "barq/nn/layers.hpp"
+#include "line_kernels.hpp"
+
+namespace barq::nn {
+namespace {
+
+class Embedding final : public Layer {
+ public:
+  Embedding(Shape input, Parameter table) : input_(input), table_(std::move(table)) {}
+
+  Shape output_shape() const override { return {input_.steps, input_.channels * table_.shape[1]}; }
+
+  Recorded forward(Pass pass, const Tensor& ids) const override {
+    if (pass.training() && ids.wants_gradient) {
+      throw InputError(
+          fmt::format("{} follows a trained layer, but tokens have no gradient. Put it first", table_.name));
+    }
+    const std::size_t count = pass.rows() * input_.size();
+    const std::size_t tokens = table_.shape[0];
+    const std::size_t width = table_.shape[1];
+    const LineKernels lines(pass, "nn/embedding.cl", width);
+    const Tensor output = pass.tensor(output_shape());
+    lines.launch("embedding", count, 1,
+                 {ids, pass.weights(table_), output, int_argument(count), int_argument(width), int_argument(tokens)});
+    return {output, [=, table = table_](const Tensor& slopes) {
+              lines.launch(
+                  "embedding_backward", tokens, count,
+                  {ids, slopes, pass.gradient(table), int_argument(count), int_argument(width), int_argument(tokens)});
+              return Tensor{};
+            }};
+  }
+
+ private:
+  Shape input_;
+  Parameter table_;
+};
+
+}  // namespace
+
+LayerPtr embedding(ParameterLayout& layout, const std::string& name, Shape input, std::size_t tokens,
+                   std::size_t width) {
+  constexpr std::size_t most_tokens = 1 << 24;  // a float holds every whole number up to here
+  if (tokens == 0 || tokens > most_tokens || width == 0) {
+    throw InputError(fmt::format("{} has {} tokens of width {}. Give it 1 to {} tokens and a width of 1 or more", name,
+                                 tokens, width, most_tokens));
+  }
+  return std::make_shared<Embedding>(input, layout.add(name, {tokens, width}, Initial::normal(1)));
+}
+
+}  // namespace barq::nn
