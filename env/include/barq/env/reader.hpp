@@ -36,6 +36,8 @@ struct ReadOptions {
   std::optional<Time> from;        ///< inclusive
   std::optional<Time> to;          ///< inclusive
   std::vector<std::string> extra;  ///< further numeric columns to keep: pass FeatureSettings::extra
+
+  bool operator==(const ReadOptions&) const = default;
 };
 
 /// The rows that have a time and four prices, in time order, before cleaning.

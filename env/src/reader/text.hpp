@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barq::env::reader {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+/// Without blanks at either end: ASCII ones, no-break and zero-width spaces, and byte-order marks.
+std::string_view trim(std::string_view text);
+
+/// Removes `prefix` if `text` starts with it.
+constexpr bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// UTF-8 text as words in lower case without accents. Punctuation and a change to upper case start a word.
+std::vector<std::string> folded_words(std::string_view text);
+
+/// The folded words run together: "<Adj Close>" gives "adjclose".
+std::string folded(std::string_view text);
+
+bool is_utf8(std::string_view text);
+
+/// Text from a file, made fit for a message: short, valid UTF-8 and free of control characters.
+std::string printable(std::string_view text, std::size_t longest = 60);
+
+using Cells = std::vector<std::string_view>;
+
+/// The trimmed, unquoted cells of a line. A separator of ' ' stands for any run of blanks.
+void split_cells(std::string_view line, char separator, Cells& cells);
+
+/// The count of cells up to the last that is not empty.
+std::size_t filled_width(const Cells& cells);
+
+inline std::string_view cell_at(const Cells& cells, std::size_t column) {
+  return column < cells.size() ? cells[column] : std::string_view{};
+}
+
+}  // namespace barq::env::reader
