@@ -43,3 +43,7 @@ set_target_properties(barq PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 include(GNUInstallDirs)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE data_dir)
 target_compile_definitions(barq PRIVATE BARQ_SCENARIOS_FROM_PROGRAM="${data_dir}/barq/scenarios")
+
+# Until every library is in place.
+target_include_directories(barq_scenarios PUBLIC ../agent/include)
+target_link_options(barq_scenarios INTERFACE $<$<CONFIG:Dev>:LINKER:--unresolved-symbols=ignore-all>)

@@ -8,6 +8,21 @@
 #include "config/load.hpp"
 
 namespace barq::cli {
+namespace {
+
+/// A file of that name comes first; then the scenarios that were installed or built with this program.
+std::filesystem::path find_scenario(const std::filesystem::path& name) {
+  std::error_code ignored;
+  if (name.has_parent_path() || std::filesystem::is_regular_file(name, ignored)) return name;
+  const auto program_dir = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const char* folder : {BARQ_SCENARIOS_FROM_PROGRAM, "../scenarios"}) {
+    const auto file = (program_dir / folder / name).lexically_normal() += ".yaml";
+    if (std::filesystem::is_regular_file(file, ignored)) return file;
+  }
+  return name;
+}
+
+}  // namespace
 
 Option set_option() {
   return {.name = "set", .value = "KEY=VALUE", .help = "Set a scenario key to a YAML value", .repeatable = true};
@@ -24,6 +39,11 @@ Option out_option() { return {.name = "out", .value = "DIR", .help = "The folder
 Option force_option() { return {"force", "", "Replace what barq wrote in DIR before"}; }
 
 Option json_option() { return {"json", "", "Print JSON"}; }
+
+scenarios::Scenario load_scenario(const Arguments& arguments) {
+  return scenarios::load_scenario(find_scenario(arguments.operand()),
+                                  {.settings = arguments.all("set"), .data_file = arguments.text("data")});
+}
 
 kernels::Device open_device(const Arguments& arguments) {
   const auto selector = arguments.text("device");

@@ -31,6 +31,9 @@ void set_key(Scenario& scenario, std::string_view path, std::string_view yaml, c
 /// One key's value as YAML on one line.
 std::string get_key(const Scenario& scenario, std::string_view path);
 
+/// Whether values drawn from a range must be rounded for this key.
+bool takes_whole_numbers(std::string_view path);
+
 /// Checks the rules that span keys, such as vmin below vmax. Loading does this; call it again after set_key.
 void check_scenario(const Scenario& scenario);
 

@@ -2,15 +2,58 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "barq/agent/settings.hpp"
+#include "barq/env/features.hpp"
+#include "barq/env/reader.hpp"
+#include "barq/env/rules.hpp"
+#include "barq/env/split.hpp"
+#include "barq/env/synthetic.hpp"
+#include "barq/env/verdict.hpp"
+#include "barq/nn/network_spec.hpp"
+#include "config/tune_spec.hpp"
 
 namespace barq::scenarios {
 
-/// Everything that a scenario file says.
+constexpr std::size_t max_seeds = 4096;
+constexpr std::size_t max_trials = 100'000;
+constexpr std::size_t max_updates = 1'000'000'000;
+
+/// A checked scenario has either a file or a synthetic market.
+struct DataSettings {
+  std::filesystem::path file;
+  std::optional<env::SyntheticSettings> synthetic;
+  env::ReadOptions options;  ///< Without `extra`; read_options() adds it.
+};
+
+/// The keys of `training` that say where a run starts, and when it validates, saves and stops.
+struct RunSettings {
+  std::size_t validate_every = 250;             ///< Updates; 0 keeps the last weights.
+  std::optional<std::size_t> checkpoint_every;  ///< Updates; unset goes by the time that saving takes.
+  std::size_t patience = 0;                     ///< Validations without a new best before an agent stops; 0 never.
+  std::filesystem::path start_from;
+};
+
+/// Everything that a scenario file says. To compare two, use differences().
 struct Scenario {
   std::uint64_t seed = 1;
   std::size_t seeds = 4;
+  DataSettings data;
+  env::SplitSettings split;
+  env::FeatureSettings features;
+  env::MarketRules market;
+  env::RewardRules reward;
+  agent::AgentSettings agent;
+  nn::NetworkSpec network;  ///< Without its window and features; network_spec() adds them.
+  agent::TrainingSettings training;
+  RunSettings run;
+  env::VerdictSettings verdict;
+  TuneSpec tune;
 
-  bool operator==(const Scenario&) const = default;
+  env::ReadOptions read_options() const;
+  nn::NetworkSpec network_spec() const;
 };
 
 }  // namespace barq::scenarios

@@ -24,6 +24,12 @@ std::size_t unlikeness(std::string_view word, std::string_view candidate) {
 
 }  // namespace
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   from = from.substr(0, longest_compared);
   to = to.substr(0, longest_compared);

@@ -7,6 +7,8 @@
 
 namespace barq::scenarios {
 
+std::string lower_case(std::string_view text);
+
 /// Edits that turn one word into the other, letter case aside: insertions, deletions, changes and swaps of neighbours.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 

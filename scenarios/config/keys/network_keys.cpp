@@ -1,0 +1,74 @@
+#include "config/key_table.hpp"
+
+namespace barq::scenarios {
+namespace {
+
+constexpr std::size_t widest_layer = 16'384;
+constexpr std::size_t most_layers = 64;
+
+void add_head_key(KeyTable& keys) {
+  using namespace rules;
+  const Rule width = whole(1, widest_layer);
+  const Rule widths = list(width, 0, most_layers);
+  keys.add(
+      "network.head_width", any_of({width, widths}), "The head's hidden layer, or a list of several.",
+      [widths](Scenario& scenario, const Value& value) {
+        using Widths = std::vector<std::size_t>;
+        scenario.network.head.hidden = value.is_list() ? read_field<Widths>(widths, value) : Widths{as_whole(value)};
+      },
+      [widths](const Scenario& scenario) {
+        const auto& hidden = scenario.network.head.hidden;
+        return hidden.size() == 1 ? to_value(hidden.front()) : write_field(widths, hidden);
+      });
+}
+
+}  // namespace
+
+void add_network_keys(KeyTable& keys) {
+  using namespace rules;
+  using nn::Activation;
+  using nn::EncoderKind;
+  using nn::Initialisation;
+  keys.section("network", "An encoder reads the window, and a head turns its result and the position into returns.");
+  keys.add("network.encoder", BARQ_FIELD(network.encoder.kind),
+           choice<EncoderKind>({{"attention", EncoderKind::attention},
+                                {"mlp", EncoderKind::mlp},
+                                {"conv", EncoderKind::conv},
+                                {"resnet", EncoderKind::resnet},
+                                {"layers", EncoderKind::layers}}),
+           "The kind of encoder.");
+  keys.add("network.width", BARQ_FIELD(network.encoder.width), whole(1, widest_layer),
+           "Channels in the encoder, and the size of its result.");
+  keys.add("network.heads", BARQ_FIELD(network.encoder.heads), whole(1, 256), "Attention heads.");
+  keys.add("network.key_size", BARQ_FIELD(network.encoder.key_size), whole(1, 1024).or_auto(),
+           "The size of one head's keys; auto is width / heads.");
+  keys.add("network.blocks", BARQ_FIELD(network.encoder.blocks), whole(1, most_layers),
+           "Attention blocks, convolutions or residual blocks.");
+  keys.add("network.hidden", BARQ_FIELD(network.encoder.hidden), list(whole(1, widest_layer), 0, most_layers),
+           "The mlp's layers before the one of `width`.");
+  keys.add("network.kernel", BARQ_FIELD(network.encoder.kernel), whole(1, env::max_window),
+           "Bars that a convolution reads.");
+  keys.add("network.causal", BARQ_FIELD(network.encoder.causal), truth(),
+           "Whether a bar attends only to itself and earlier bars of the window.");
+  keys.add("network.norm", BARQ_FIELD(network.encoder.norm),
+           choice<nn::NormPlacement>({{"pre", nn::NormPlacement::pre}, {"post", nn::NormPlacement::post}}),
+           "Whether an attention block normalises before each branch or after its sum.");
+  keys.add("network.activation", BARQ_FIELD(network.encoder.activation),
+           choice<Activation>({{"relu", Activation::relu},
+                               {"leaky_relu", Activation::leaky_relu},
+                               {"gelu", Activation::gelu},
+                               {"silu", Activation::silu},
+                               {"tanh", Activation::tanh},
+                               {"sigmoid", Activation::sigmoid}})
+               .or_auto(),
+           "auto is gelu in attention blocks and relu elsewhere.");
+  keys.add("network.dropout", BARQ_FIELD(network.encoder.dropout), number(0, 1).below_max(),
+           "The share of values set to zero in training.");
+  add_head_key(keys);
+  keys.add("network.initialisation", BARQ_FIELD(network.initialisation),
+           choice<Initialisation>(
+               {{"fan_in", Initialisation::fan_in}, {"xavier", Initialisation::xavier}, {"he", Initialisation::he}}),
+           "How weight matrices start.");
+}
+
+}  // namespace barq::scenarios
