@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "barq/env/indicators.hpp"
+
 namespace barq::env {
 
 /// The position wanted, and also the position held. The values index network outputs and are those of env/market.cl.
@@ -75,7 +77,6 @@ struct MarketRules {
   double stop_out = 0.5;           ///< with leverage: ruin is equity at or below this share of the margin
   std::optional<Distance> stop_loss;
   std::optional<Distance> take_profit;
-  std::size_t atr_period = 14;
   bool long_only = false;  ///< `sell` is taken as `flat`
 
   /// Then the open profit is part of the state, and rewards depend on the path.
@@ -83,7 +84,7 @@ struct MarketRules {
   bool has_atr_stops() const { return (stop_loss && stop_loss->in_atr) || (take_profit && take_profit->in_atr); }
 
   /// The bars, up to and with the decision's, that the open profit reads.
-  std::size_t warm_up() const { return has_atr_stops() ? atr_period + 1 : 1; }
+  std::size_t warm_up() const { return has_atr_stops() ? atr_warm_up + 1 : 1; }
 
   bool operator==(const MarketRules&) const = default;
 };

@@ -1,0 +1,150 @@
+#include "barq/env/synthetic.hpp"
+
+#include "barq/kernels/random.hpp"
+#include "market/require.hpp"
+
+namespace barq::env {
+namespace {
+
+constexpr std::size_t most_synthetic_bars = 20'000'000;
+constexpr std::uint32_t synthetic_purpose = 0x53594E54;
+
+struct KindDefaults {
+  std::string_view name;
+  double drift;
+  std::size_t lag;
+  double commission;
+};
+
+const KindDefaults& defaults_of(SyntheticKind kind) {
+  static constexpr std::array<KindDefaults, 5> table{
+      {{"toll", 2.5, 1, 5e-4}, {"echo", 3, 5, 0}, {"recall", 2, 12, 0}, {"crash", 4, 1, 0}, {"noise", 0, 1, 1e-4}}};
+  return table.at(static_cast<std::size_t>(kind));
+}
+
+/// What a market's rule adds to one bar, in basis points.
+struct RuleEffect {
+  double move = 0;
+  double tail = 0;  ///< positive lengthens the lower shadow, negative the upper
+};
+
+/// The hidden state of a synthetic market.
+class HiddenRule {
+ public:
+  explicit HiddenRule(const SyntheticSettings& settings)
+      : settings_(settings),
+        drift_(settings.drift.value_or(defaults_of(settings.kind).drift)),
+        lag_(settings.lag.value_or(defaults_of(settings.kind).lag)),
+        marker_age_(lag_) {}
+
+  /// The mean move of the bar that follows `bars`. Everything it reads shows in them.
+  double expected_move(const Bars& bars) const {
+    if (settings_.kind == SyntheticKind::noise) return drift_;
+    if (settings_.kind == SyntheticKind::crash) {
+      return (1 - settings_.crash_chance) * drift_ - settings_.crash_chance * settings_.crash_size;
+    }
+    if (settings_.kind != SyntheticKind::echo) return sign_ * drift_;
+    if (bars.size() < lag_) return 0;
+    const std::size_t source = bars.size() - lag_;
+    return bars.close[source] >= bars.open[source] ? drift_ : -drift_;
+  }
+
+  RuleEffect next(const Bars& bars, kernels::RandomStream& random) {
+    const double move = expected_move(bars);
+    const double chance = random.uniform();
+    const double coin = random.uniform() < 0.5 ? 1 : -1;
+    switch (settings_.kind) {
+      case SyntheticKind::toll:
+        if (sign_ == 0) sign_ = coin;
+        if (chance * settings_.regime < 1) sign_ = -sign_;
+        return {move, sign_ * settings_.noise};
+      case SyntheticKind::recall:
+        if (++marker_age_ < lag_ && chance * static_cast<double>(lag_) >= 1.5) return {move};
+        marker_age_ = 0;
+        sign_ = coin;
+        return {move, 3 * sign_ * settings_.noise};
+      case SyntheticKind::crash:
+        return {chance < settings_.crash_chance ? -settings_.crash_size : drift_};
+      default:
+        return {move};
+    }
+  }
+
+ private:
+  SyntheticSettings settings_;
+  double drift_;
+  std::size_t lag_;
+  std::size_t marker_age_;
+  double sign_ = 0;
+};
+
+Time weekday_hour(std::size_t bar) {
+  constexpr std::size_t hours_a_week = 5 * 24;
+  const auto hours = static_cast<Time>(bar / hours_a_week * 7 * 24 + bar % hours_a_week);
+  return make_time({2020, 1, 6}) + hours * 3600;
+}
+
+double on_synthetic_grid(double price) { return std::round(price * 1e5) / 1e5; }
+
+}  // namespace
+
+std::string_view to_string(SyntheticKind kind) { return defaults_of(kind).name; }
+
+double synthetic_commission(SyntheticKind kind) { return defaults_of(kind).commission; }
+
+void validate(const SyntheticSettings& settings) {
+  require_setting(settings.bars >= 2 && settings.bars <= most_synthetic_bars, "data.synthetic.bars",
+                  static_cast<double>(settings.bars), fmt::format("from 2 to {}", most_synthetic_bars));
+  require_setting(settings.noise >= 0.01 && settings.noise <= 500, "data.synthetic.noise", settings.noise,
+                  "from 0.01 to 500 basis points");
+  if (const auto drift = settings.drift) {
+    require_setting(std::abs(*drift) <= 500, "data.synthetic.drift", *drift, "from -500 to 500 basis points");
+  }
+  if (const auto lag = settings.lag) {
+    require_setting(*lag >= 1 && *lag <= 10000, "data.synthetic.lag", static_cast<double>(*lag),
+                    "from 1 to 10000 bars");
+  }
+  require_setting(settings.regime >= 1, "data.synthetic.regime", settings.regime, "1 bar or more");
+  require_setting(settings.crash_size >= 0 && settings.crash_size <= 5000, "data.synthetic.crash_size",
+                  settings.crash_size, "from 0 to 5000 basis points");
+  require_setting(settings.crash_chance >= 0 && settings.crash_chance <= 1, "data.synthetic.crash_chance",
+                  settings.crash_chance, "from 0 to 1");
+}
+
+SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t seed) {
+  validate(settings);
+  kernels::RandomStream random(settings.seed.value_or(seed), synthetic_purpose);
+  HiddenRule rule(settings);
+  SyntheticMarket market{.bars = {.point = 1e-5}};
+  Bars& bars = market.bars;
+  bars.time.reserve(settings.bars);
+  for (auto* column : {&bars.open, &bars.high, &bars.low, &bars.close, &bars.volume}) column->reserve(settings.bars);
+
+  double open = 100;
+  for (std::size_t bar = 0; bar < settings.bars; ++bar) {
+    const RuleEffect effect = rule.next(bars, random);
+    const double close = on_synthetic_grid(open * (1 + 1e-4 * (effect.move + settings.noise * random.normal())));
+    // Below these bounds the price grid would swallow the moves; above them a float would not hold the price.
+    if (close < 0.01 || close > 1e30) {
+      throw InputError(
+          fmt::format("the {} market's price has drifted to {:g} after {} bars: lower data.synthetic.bars, "
+                      "data.synthetic.drift or data.synthetic.noise",
+                      to_string(settings.kind), close, bar));
+    }
+    const double upper = 0.5 * settings.noise * random.uniform() + std::max(-effect.tail, 0.0);
+    const double lower = 0.5 * settings.noise * random.uniform() + std::max(effect.tail, 0.0);
+    bars.time.push_back(weekday_hour(bar));
+    bars.open.push_back(open);
+    bars.high.push_back(std::max({open, close, on_synthetic_grid(std::max(open, close) * (1 + 1e-4 * upper))}));
+    bars.low.push_back(std::min({open, close, on_synthetic_grid(std::min(open, close) * (1 - 1e-4 * lower))}));
+    bars.close.push_back(close);
+    bars.volume.push_back(500 + random.below(1000));
+    open = close;
+
+    const double expected = rule.expected_move(bars);
+    market.informed.push_back(expected > 0 ? Action::buy : (expected < 0 ? Action::sell : Action::flat));
+  }
+  return market;
+}
+
+}  // namespace barq::env
