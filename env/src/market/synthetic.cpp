@@ -6,7 +6,6 @@
 namespace barq::env {
 namespace {
 
-constexpr std::size_t most_synthetic_bars = 20'000'000;
 constexpr std::uint32_t synthetic_purpose = 0x53594E54;
 
 struct KindDefaults {
@@ -93,8 +92,8 @@ std::string_view to_string(SyntheticKind kind) { return defaults_of(kind).name; 
 double synthetic_commission(SyntheticKind kind) { return defaults_of(kind).commission; }
 
 void validate(const SyntheticSettings& settings) {
-  require_setting(settings.bars >= 2 && settings.bars <= most_synthetic_bars, "data.synthetic.bars",
-                  static_cast<double>(settings.bars), fmt::format("from 2 to {}", most_synthetic_bars));
+  require_setting(settings.bars >= 2 && settings.bars <= max_synthetic_bars, "data.synthetic.bars",
+                  static_cast<double>(settings.bars), fmt::format("from 2 to {}", max_synthetic_bars));
   require_setting(settings.noise >= 0.01 && settings.noise <= 500, "data.synthetic.noise", settings.noise,
                   "from 0.01 to 500 basis points");
   if (const auto drift = settings.drift) {

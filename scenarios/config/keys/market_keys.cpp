@@ -114,7 +114,7 @@ void add_reward_keys(KeyTable& keys) {
       choice<Kind>(
           {{"net_return", Kind::net_return}, {"volatility_scaled", Kind::volatility_scaled}, {"candle", Kind::candle}}),
       "Basis points after costs, the same in trailing standard deviations, or weights on the next bar's body.");
-  keys.add("reward.volatility_period", BARQ_FIELD(reward.volatility_period), whole(2, 100'000),
+  keys.add("reward.volatility_period", BARQ_FIELD(reward.volatility_period), whole(2, 10'000),
            "Bars in the standard deviation of volatility_scaled.");
   keys.add("reward.right", BARQ_FIELD(reward.right), number(-1000, 1000), "The candle weight on the body's side.");
   keys.add("reward.wrong", BARQ_FIELD(reward.wrong), number(-1000, 1000), "The candle weight against the body.");
@@ -139,8 +139,6 @@ void add_market_keys(KeyTable& keys) {
   add_distance_key(keys, "market.stop_loss", &env::MarketRules::stop_loss,
                    "A price distance from the entry, or a multiple of the average true range.");
   add_distance_key(keys, "market.take_profit", &env::MarketRules::take_profit, "Likewise, for the target.");
-  keys.add("market.atr_period", BARQ_FIELD(market.atr_period), whole(1, 10'000),
-           "Bars in the stops' average true range.");
   keys.add("market.long_only", BARQ_FIELD(market.long_only), truth(), "Whether sell is taken as flat.");
   keys.require([](const Scenario& scenario) { env::validate(scenario.market); });
   add_reward_keys(keys);

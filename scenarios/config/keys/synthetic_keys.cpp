@@ -23,13 +23,13 @@ void add_synthetic_keys(KeyTable& keys) {
                          {"crash", Kind::crash},
                          {"noise", Kind::noise}}),
            "The market's rule.");
-  keys.add("data.synthetic.bars", BARQ_FIELD(data.synthetic->bars), whole(2, env::max_bar_rows),
+  keys.add("data.synthetic.bars", BARQ_FIELD(data.synthetic->bars), whole(2, env::max_synthetic_bars),
            "Hourly bars to make.");
   keys.add("data.synthetic.seed", BARQ_FIELD(data.synthetic->seed),
            whole(0, std::numeric_limits<std::uint64_t>::max()).or_auto(), "The market's seed; auto is the scenario's.");
-  keys.add("data.synthetic.noise", BARQ_FIELD(data.synthetic->noise), number(0, 1000),
+  keys.add("data.synthetic.noise", BARQ_FIELD(data.synthetic->noise), number(0.01, 500),
            "The standard deviation of a bar's return, in basis points.");
-  keys.add("data.synthetic.drift", BARQ_FIELD(data.synthetic->drift), number(-1000, 1000).or_auto(),
+  keys.add("data.synthetic.drift", BARQ_FIELD(data.synthetic->drift), number(-500, 500).or_auto(),
            "Basis points a bar; auto is the kind's own.");
   keys.add("data.synthetic.lag", BARQ_FIELD(data.synthetic->lag), whole(1, env::max_window).or_auto(),
            "How many bars back echo and recall look; auto is the kind's own.");

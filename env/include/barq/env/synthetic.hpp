@@ -11,6 +11,8 @@
 
 namespace barq::env {
 
+inline constexpr std::size_t max_synthetic_bars = 20'000'000;
+
 enum class SyntheticKind {
   toll,    ///< a lasting regime shows in the shadows and sets a drift smaller than the cost of a side
   echo,    ///< a bar drifts in the direction of the bar `lag` before it
