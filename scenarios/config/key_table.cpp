@@ -36,7 +36,7 @@ KeyTable make_key_table() {
   KeyTable keys;
   for (const auto add :
        {add_seed_keys, add_data_keys, add_split_keys, add_feature_keys, add_market_keys, add_agent_keys,
-        add_network_keys, add_training_keys, add_run_keys, add_verdict_keys, add_tune_keys}) {
+        add_network_keys, add_training_keys, add_run_keys, add_pretrain_keys, add_verdict_keys, add_tune_keys}) {
     add(keys);
   }
   return keys;

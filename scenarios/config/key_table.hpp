@@ -113,6 +113,7 @@ void add_agent_keys(KeyTable& keys);
 void add_network_keys(KeyTable& keys);
 void add_training_keys(KeyTable& keys);
 void add_run_keys(KeyTable& keys);
+void add_pretrain_keys(KeyTable& keys);
 void add_verdict_keys(KeyTable& keys);
 void add_tune_keys(KeyTable& keys);
 

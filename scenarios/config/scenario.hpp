@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "barq/agent/pretrain_settings.hpp"
 #include "barq/agent/settings.hpp"
 #include "barq/env/features.hpp"
 #include "barq/env/reader.hpp"
@@ -48,6 +49,7 @@ struct Scenario {
   agent::AgentSettings agent;
   nn::NetworkSpec network;  ///< Without its window and features; network_spec() adds them.
   agent::TrainingSettings training;
+  agent::PretrainSettings pretrain;
   RunSettings run;
   env::VerdictSettings verdict;
   TuneSpec tune;

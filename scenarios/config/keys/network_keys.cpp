@@ -1,10 +1,20 @@
+#include "barq/nn/layer_list.hpp"
 #include "config/key_table.hpp"
+#include "config/keys/layer_list.hpp"
 
 namespace barq::scenarios {
 namespace {
 
-constexpr std::size_t widest_layer = 16'384;
-constexpr std::size_t most_layers = 64;
+void add_layers_key(KeyTable& keys) {
+  keys.add(
+      "network.layers", layer_list_rule(),
+      "Your own encoder, such as [conv: {width: 16, kernel: 3}, relu, max_pool: 2].",
+      [](Scenario& scenario, const Value& value) { scenario.network.encoder.layers = read_layer_list(value); },
+      [](const Scenario& scenario) { return write_layer_list(scenario.network.encoder.layers); });
+  keys.derive_default("network.encoder", [](Scenario& scenario) {
+    if (!scenario.network.encoder.layers.empty()) scenario.network.encoder.kind = nn::EncoderKind::layers;
+  });
+}
 
 void add_head_key(KeyTable& keys) {
   using namespace rules;
@@ -26,7 +36,6 @@ void add_head_key(KeyTable& keys) {
 
 void add_network_keys(KeyTable& keys) {
   using namespace rules;
-  using nn::Activation;
   using nn::EncoderKind;
   using nn::Initialisation;
   keys.section("network", "An encoder reads the window, and a head turns its result and the position into returns.");
@@ -36,7 +45,7 @@ void add_network_keys(KeyTable& keys) {
                                 {"conv", EncoderKind::conv},
                                 {"resnet", EncoderKind::resnet},
                                 {"layers", EncoderKind::layers}}),
-           "The kind of encoder.");
+           "The kind of encoder. A scenario that lists `layers` need not name it.");
   keys.add("network.width", BARQ_FIELD(network.encoder.width), whole(1, widest_layer),
            "Channels in the encoder, and the size of its result.");
   keys.add("network.heads", BARQ_FIELD(network.encoder.heads), whole(1, 256), "Attention heads.");
@@ -53,22 +62,17 @@ void add_network_keys(KeyTable& keys) {
   keys.add("network.norm", BARQ_FIELD(network.encoder.norm),
            choice<nn::NormPlacement>({{"pre", nn::NormPlacement::pre}, {"post", nn::NormPlacement::post}}),
            "Whether an attention block normalises before each branch or after its sum.");
-  keys.add("network.activation", BARQ_FIELD(network.encoder.activation),
-           choice<Activation>({{"relu", Activation::relu},
-                               {"leaky_relu", Activation::leaky_relu},
-                               {"gelu", Activation::gelu},
-                               {"silu", Activation::silu},
-                               {"tanh", Activation::tanh},
-                               {"sigmoid", Activation::sigmoid}})
-               .or_auto(),
+  keys.add("network.activation", BARQ_FIELD(network.encoder.activation), activation_rule().or_auto(),
            "auto is gelu in attention blocks and relu elsewhere.");
   keys.add("network.dropout", BARQ_FIELD(network.encoder.dropout), number(0, 1).below_max(),
            "The share of values set to zero in training.");
+  add_layers_key(keys);
   add_head_key(keys);
   keys.add("network.initialisation", BARQ_FIELD(network.initialisation),
            choice<Initialisation>(
                {{"fan_in", Initialisation::fan_in}, {"xavier", Initialisation::xavier}, {"he", Initialisation::he}}),
            "How weight matrices start.");
+  keys.require([](const Scenario& scenario) { nn::encoder_layers(scenario.network_spec()); });
 }
 
 }  // namespace barq::scenarios
