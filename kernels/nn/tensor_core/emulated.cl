@@ -1,0 +1,63 @@
+// The plain twin of ptx.cl: the same primitives on vectors of 32 lanes, following PTX's fragment layouts.
+
+INLINE int warp_index(void) { return get_local_id(0); }
+
+INLINE float half_of(uint pair, int which) { return as_float(which ? pair & 0xFFFF0000u : pair << 16); }
+
+// sums[16][8] += left[16][16] * right[16][8], where lane 4n + t holds column n of `right`: its rows 2t and 2t + 1 in
+// `low`, and those 8 further down in `high`.
+PRIMITIVE void mma_16x8x16(Real* sums, Tile left, Word low, Word high) {
+  float a[16][16], b[16][8], product[16][8];
+  EACH_LANE for (int which = 0; which < 2; ++which) {
+    const int group = lane >> 2, k = 2 * (lane & 3) + which;
+    for (int j = 0; j < 4; ++j) a[group + 8 * (j & 1)][k + 8 * (j >> 1)] = half_of(OWN(left.at[j]), which);
+    b[k][group] = half_of(OWN(low), which);
+    b[k + 8][group] = half_of(OWN(high), which);
+  }
+  for (int row = 0; row < 16; ++row) {
+    float8 total = 0.0f;
+    for (int k = 0; k < 16; ++k) total += a[row][k] * vload8(0, b[k]);
+    vstore8(total, 0, product[row]);
+  }
+  EACH_LANE for (int i = 0; i < 4; ++i) OWN(sums[i]) += product[(lane >> 2) + 8 * (i >> 1)][2 * (lane & 3) + (i & 1)];
+}
+
+// Lane 4r + t holds columns 2t and 2t + 1 of row r.
+PRIMITIVE Word transpose_8x8(Word pairs) {
+  Word result;
+  EACH_LANE {
+    const int column = lane >> 2, source = 8 * (lane & 3) + column / 2, shift = 16 * (column & 1);
+    OWN(result) = ((pairs[source] >> shift) & 0xFFFFu) | ((pairs[source + 4] >> shift) << 16);
+  }
+  return result;
+}
+
+PRIMITIVE Real exchange(Real value, int mask) {
+  Real result;
+  EACH_LANE OWN(result) = value[lane ^ mask];
+  return result;
+}
+
+#include "nn/tensor_core/bf16.cl"
+
+PRIMITIVE Word round_pair(Real low, Real high) {
+  Word result;
+  EACH_LANE OWN(result) = bf16_pair(OWN(low), OWN(high));
+  return result;
+}
+
+INLINE Real larger(Real first, Real second) { return first > second ? first : second; }
+
+#define APPROXIMATION(name, function) \
+  PRIMITIVE Real name(Real value) {   \
+    Real result;                      \
+    result.lo = function(value.lo);   \
+    result.hi = function(value.hi);   \
+    return result;                    \
+  }
+APPROXIMATION(quick_exp2, exp2)
+APPROXIMATION(quick_tanh, tanh)
+APPROXIMATION(quick_rsqrt, rsqrt)
+APPROXIMATION(quick_inverse, native_recip)
+
+INLINE uint4 read_only(global const uint4* address) { return *address; }

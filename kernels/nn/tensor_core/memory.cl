@@ -1,0 +1,148 @@
+// Tiles in memory. A stored tile is 32 uint4, one a lane, so a warp moves it in one coalesced access.
+// In fp32 rows and vectors, a lane's four columns are neighbours: 4t to 4t + 3 of the tile's 16.
+#include "nn/tensor_core/warp.cl"
+
+// One agent's online or frozen parameters, packed by step.cl. Both are indexed in tiles: 256 weights, or 16 floats.
+typedef struct {
+  global const uint4* forward;   // each tile [outputs][inputs]
+  global const uint4* backward;  // each tile [inputs][outputs]
+  global const uint4* vectors;   // biases, gains and positions in fp32
+} Packed;
+
+// `matrices` is [agents][online forward, online backward, frozen forward][MATRIX_TILES] and `vectors` is
+// [agents][online, frozen][VECTOR_TILES].
+INLINE Packed packed_for(global const uint4* matrices, global const uint4* vectors, size_t agent, int frozen) {
+  const Packed packed = {matrices + (3 * agent + 2 * frozen) * MATRIX_TILES * 32,
+                         matrices + (3 * agent + 1) * MATRIX_TILES * 32,
+                         vectors + (2 * agent + frozen) * VECTOR_TILES * 4};
+  return packed;
+}
+
+INLINE Packed packed_from(Packed packed, int matrix, int vector) {
+  const Packed later = {packed.forward + 32 * matrix, packed.backward + 32 * matrix, packed.vectors + 4 * vector};
+  return later;
+}
+
+#define SET_TILE(tile, words, second, third) \
+  OWN(tile.at[0]) = words.x, OWN(tile.at[second]) = words.y, OWN(tile.at[third]) = words.z, OWN(tile.at[3]) = words.w
+#define TILE_WORDS(tile) (uint4)(OWN(tile.at[0]), OWN(tile.at[1]), OWN(tile.at[2]), OWN(tile.at[3]))
+
+// Weights lie with their middle words swapped, so that each mma's right operand is a pair of neighbouring registers.
+PRIMITIVE Tile load_weights(global const uint4* tiles, int index) {
+  Tile tile;
+  EACH_LANE {
+    const uint4 words = read_only(tiles + lane + 32 * index);
+    SET_TILE(tile, words, 2, 1);
+  }
+  return tile;
+}
+
+PRIMITIVE Tile load_tile(global const uint4* tiles, int index) {
+  Tile tile;
+  EACH_LANE {
+    const uint4 words = (tiles + lane)[32 * index];
+    SET_TILE(tile, words, 1, 2);
+  }
+  return tile;
+}
+
+PRIMITIVE void store_tile(global uint4* tiles, int index, Tile tile) {
+  EACH_LANE(tiles + lane)[32 * index] = TILE_WORDS(tile);
+}
+
+PRIMITIVE Tile load_local_tile(local const uint4* tiles, int index) {
+  Tile tile;
+  EACH_LANE {
+    const uint4 words = tiles[32 * index + lane];
+    SET_TILE(tile, words, 1, 2);
+  }
+  return tile;
+}
+
+PRIMITIVE void store_local_tile(local uint4* tiles, int index, Tile tile) {
+  EACH_LANE tiles[32 * index + lane] = TILE_WORDS(tile);
+}
+
+PRIMITIVE Columns load_columns(global const uint4* vectors, int index) {
+  Columns columns;
+  EACH_LANE {
+    const float4 four = as_float4(read_only(vectors + (lane & 3) + 4 * index));
+    OWN(columns.at[0]) = four.x, OWN(columns.at[1]) = four.y, OWN(columns.at[2]) = four.z, OWN(columns.at[3]) = four.w;
+  }
+  return columns;
+}
+
+// A number for each row, at the start of a tile's place.
+PRIMITIVE void store_rows(global uint4* tiles, int index, Rows rows) {
+  global float2* pairs = (global float2*)(tiles + 32 * index);
+  EACH_LANE if ((lane & 3) == 0) pairs[lane >> 2] = (float2)(OWN(rows.at[0]), OWN(rows.at[1]));
+}
+
+PRIMITIVE Rows load_rows(global const uint4* tiles, int index) {
+  Rows rows;
+  EACH_LANE {
+    const float2 pair = ((global const float2*)(tiles + 32 * index))[lane >> 2];
+    OWN(rows.at[0]) = pair.x, OWN(rows.at[1]) = pair.y;
+  }
+  return rows;
+}
+
+// Where a lane's two rows start in an array of floats. A negative start is a row that is not there.
+typedef struct {
+  Index at[2];
+} RowStarts;
+
+// Rows `first` to `first + 15` of those below `end`, each `stride` floats after the one before.
+INLINE RowStarts rows_between(int first, int end, int stride) {
+  RowStarts starts;
+  EACH(half_tile, 2) {
+    const Index row = first + row_index(2 * half_tile);
+    starts.at[half_tile] = row < end ? row * stride : (Index)(-1);
+  }
+  return starts;
+}
+
+// Columns 16 * tile and on of rows that have `count`; the rest reads as zero. `alignment` divides `count` and every
+// row's place in the buffer.
+PRIMITIVE Sums read_floats(global const float* values, RowStarts starts, int tile, int count, int alignment) {
+  Sums sums;
+  EACH(row, 2) EACH_LANE {
+    const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
+    const int left = start < 0 ? 0 : count - column;
+    global const float* from = values + start + column;
+    float4 four = 0.0f;
+    if (alignment % 4 == 0) {
+      if (left > 0) four = *(global const float4*)from;
+    } else if (alignment % 2 == 0) {
+      if (left > 0) four.lo = *(global const float2*)from;
+      if (left > 2) four.hi = *(global const float2*)(from + 2);
+    } else {
+      if (left > 0) four.x = from[0];
+      if (left > 1) four.y = from[1];
+      if (left > 2) four.z = from[2];
+      if (left > 3) four.w = from[3];
+    }
+    OWN(sums.at[2 * row]) = four.x, OWN(sums.at[2 * row + 1]) = four.y;
+    OWN(sums.at[2 * row + 4]) = four.z, OWN(sums.at[2 * row + 5]) = four.w;
+  }
+  return sums;
+}
+
+// The reverse of read_floats, for rows that lie a multiple of `count` into the buffer.
+PRIMITIVE void write_floats(global float* values, RowStarts starts, int tile, int count, Sums sums) {
+  EACH(row, 2) EACH_LANE {
+    const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
+    const int left = start < 0 ? 0 : count - column;
+    global float* to = values + start + column;
+    const float4 four = (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]),
+                                 OWN(sums.at[2 * row + 5]));
+    if (count % 4 == 0) {
+      if (left > 0) *(global float4*)to = four;
+    } else {
+      if (left > 0) to[0] = four.x;
+      if (left > 1) to[1] = four.y;
+      if (left > 2) to[2] = four.z;
+      if (left > 3) to[3] = four.w;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+// What the two directions of causal attention share. SAMPLE_WARPS warps hold one window, each ROW_TILES x 16 steps.
+// Heads are taken a group of KEY_TILES x 16 columns at a time: one head, or two whose keys have at most 8 numbers.
+#include "nn/tensor_core/stream.cl"
+
+// Tiles that all warps of a window can read: in local memory, or in registers when there is one warp.
+#if SAMPLE_WARPS > 1
+typedef local uint4* Board;
+#define DECLARE_BOARD(name, tiles)                        \
+  local uint4 boards[WARPS / SAMPLE_WARPS][32 * (tiles)]; \
+  Board name = boards[warp_index() / SAMPLE_WARPS]
+#define pin store_local_tile
+#define pinned load_local_tile
+#define await_window() barrier(CLK_LOCAL_MEM_FENCE)
+#else
+typedef Tile* Board;
+#define DECLARE_BOARD(name, tiles) Tile name[tiles]
+#define pin(board, index, tile) board[index] = tile
+#define pinned(board, index) board[index]
+#define await_window()
+#endif
+
+// The place on the board of a group's keys, values or the like: `part`, at these steps and columns.
+#define PINNED(part, steps, columns) (((part)*WINDOW_TILES + (steps)) * KEY_TILES + (columns))
+#define KEYS 0
+#define LAST_TILE (WINDOW_TILES - 1)
+
+// A warp's share of one window.
+typedef struct {
+  int first_tile;
+  int last_block;  // Only the last step's query matters there.
+} Share;
+
+INLINE int asks(Share share, int m) { return !share.last_block || share.first_tile + m == LAST_TILE; }
+
+// Between the trunk and the head, a window's last step lies in a handoff: the stream, then the attention's result.
+INLINE RowStarts last_step(Share share, int m) {
+  RowStarts starts;
+  EACH(row, 2) starts.at[row] = 16 * (share.first_tile + m) + row_index(2 * row) == WINDOW - 1 ? (Index)0 : (Index)(-1);
+  return starts;
+}
+
+// In a group of two heads, these zero the other head's columns or rows.
+INLINE Tile head_columns(Tile tile, int head) {
+  if (GROUP_HEADS == 2) tile.at[2 - 2 * head] = tile.at[3 - 2 * head] = 0u;
+  return tile;
+}
+
+INLINE Tile head_rows(Tile tile, int head) {
+  if (GROUP_HEADS == 2) tile.at[1 - head] = tile.at[3 - head] = 0u;
+  return tile;
+}
+
+enum { QUERY_PART, KEY_PART, VALUE_PART };
+
+INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, int part, int slice) {
+  const Packed own = packed_from(block, 0, slice);
+  return rounded_slice(project(normalised,
+                               load_weight_row(block.forward, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice),
+                               load_columns(own.vectors, VECTOR_PARTS + part * MIXED_TILES)));
+}
+
+// The key tiles that query tile `own` may see.
+#define EACH_SEEN(j, own) EACH(j, WINDOW_TILES) if (j <= (own))
+
+// One head's attention weights from the queries of tile `own`, row m of `queries`, to the pinned keys.
+INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice queries[KEY_TILES], int m, int own,
+                              int head, Board board) {
+  Rows most = {{-INFINITY, -INFINITY}}, total = {{0.0f, 0.0f}};
+  EACH_SEEN(j, own) {
+    weights[j] = zero_sums();
+    EACH(k, KEY_TILES)
+    multiply_add(&weights[j], head_columns(queries[k].at[m], head), pinned(board, PINNED(KEYS, j, k)));
+    if (j == own) EACH(i, 8) weights[j].at[i] = column_index(i) <= row_index(i) ? weights[j].at[i] : (Real)(-INFINITY);
+    EACH(i, 8) most.at[ROW_OF(i)] = larger(most.at[ROW_OF(i)], weights[j].at[i]);
+  }
+  const float scale = SCORE_SCALE * M_LOG2E_F;
+  EACH(row, 2) most.at[row] = row_max(most.at[row]) * scale;
+  EACH_SEEN(j, own) EACH(i, 8) {
+    weights[j].at[i] = quick_exp2(weights[j].at[i] * scale - most.at[ROW_OF(i)]);
+    total.at[ROW_OF(i)] += weights[j].at[i];
+  }
+  EACH(row, 2) total.at[row] = quick_inverse(row_sum(total.at[row]));
+  EACH_SEEN(j, own) EACH(i, 8) weights[j].at[i] *= total.at[ROW_OF(i)];
+}

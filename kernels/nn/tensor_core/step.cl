@@ -1,0 +1,109 @@
+// Packs fp32 parameters as the tensor-core kernels read them, alone or fused with the optimizer's step.
+// A work-group of 256 takes a strip of 16 x 64 values, which `sources` names by their index among the parameters or as
+// -1 for a zero. A strip is four weight tiles [inputs][outputs], or 1,024 floats of the vectors.
+#include "nn/tensor_core/bf16.cl"
+
+#define STRIP_KERNEL kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
+#define MATRIX_STRIPS (STRIPS - VECTOR_TILES / 64)
+#define PITCH 65
+
+// A work-item has one column in rows item / 64 + {0, 4, 8, 12}; the four indices lie together.
+int4 own_sources(global const int4* sources) { return sources[get_global_id(0)]; }
+
+float4 gather(global const float* values, int4 at) {
+  return (float4)(at.x < 0 ? 0.0f : values[at.x], at.y < 0 ? 0.0f : values[at.y], at.z < 0 ? 0.0f : values[at.z],
+                  at.w < 0 ? 0.0f : values[at.w]);
+}
+
+// `places` is [strips][forward, backward][4 tiles]: each tile's index among the matrices, or -1.
+void pack_strip(float4 values, int frozen, local float* strip, global const int* places, global uint4* matrices,
+                global float* vectors) {
+  const size_t agent = get_group_id(1);
+  const int item = get_local_id(0), index = get_group_id(0);
+  local float* column = strip + item / 64 * PITCH + item % 64;
+  column[0] = values.x, column[4 * PITCH] = values.y, column[8 * PITCH] = values.z, column[12 * PITCH] = values.w;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (index >= MATRIX_STRIPS) {
+    global float* to = vectors + (2 * agent + frozen) * VECTOR_TILES * 16 + (index - MATRIX_STRIPS) * 1024 + item;
+    to[0] = values.x, to[256] = values.y, to[512] = values.z, to[768] = values.w;
+    return;
+  }
+  const int backward = item / 128, lane = item % 32, place = places[8 * index + item / 32];
+  if (place < 0 || (backward && frozen)) return;
+  const int down = backward ? PITCH : 1, across = backward ? 1 : PITCH;
+  local const float* upper = strip + item / 32 % 4 * 16 + lane / 4 * down + 2 * (lane % 4) * across;
+  local const float* lower = upper + 8 * down;
+  matrices[((3 * agent + backward + 2 * frozen) * MATRIX_TILES + place) * 32 + lane] =
+      (uint4)(bf16_pair(upper[0], upper[across]), bf16_pair(upper[8 * across], upper[9 * across]),
+              bf16_pair(lower[0], lower[across]), bf16_pair(lower[8 * across], lower[9 * across]));
+}
+
+STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int* restrict places,
+                          global uint4* restrict matrices, global float* restrict vectors,
+                          global const float* restrict weights, int frozen) {
+  local float strip[16 * PITCH];
+  pack_strip(gather(weights + get_group_id(1) * PARAMETERS, own_sources(sources)), frozen, strip, places, matrices,
+             vectors);
+}
+
+#ifdef OPTIMIZER_KIND
+#define OPTIMIZER_LANES 4
+#include "nn/optimizer_rule.cl"
+
+void put_back(global float* values, int4 at, float4 four) {
+  if (at.x >= 0) values[at.x] = four.x;
+  if (at.y >= 0) values[at.y] = four.y;
+  if (at.z >= 0) values[at.z] = four.z;
+  if (at.w >= 0) values[at.w] = four.w;
+}
+
+// `squares` is [agents][SQUARES], from weight_gradients.
+STRIP_KERNEL step_and_pack(global const int4* restrict sources, global const int* restrict places,
+                           global uint4* restrict matrices, global float* restrict vectors,
+                           global const OptimizerSettings* settings, global OptimizerState* states,
+                           global const float* restrict squares, global const float* restrict gradients,
+                           global float* restrict online, global float* restrict frozen,
+                           global float* restrict first_moments, global float* restrict second_moments) {
+  local float strips[2][16 * PITCH], parts[32];
+  local Step shared_plan;
+  const size_t agent = get_group_id(1), arena = agent * PARAMETERS;
+  const int item = get_local_id(0), has_second = OPTIMIZER_KIND != OPTIMIZER_SGD;
+
+  // These loads are under way while the first work-items work out the step.
+  const int4 at = own_sources(sources);
+  const float4 gradient = gather(gradients + arena, at);
+  float4 weights = gather(online + arena, at), first = gather(first_moments + arena, at);
+  float4 second = has_second ? gather(second_moments + arena, at) : 0.0f;
+
+  if (item < 32) {
+    float part = 0.0f;
+    for (int i = item; i < SQUARES; i += 32) part += squares[agent * SQUARES + i];
+    parts[item] = part;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item == 0) {
+    float total = 0.0f;
+    for (int i = 0; i < 32; ++i) total += parts[i];
+    shared_plan = plan_step(settings + agent, states + agent, total);
+    if (get_group_id(0) == 0) finish_update(states + agent, total);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Step plan = shared_plan;
+
+  if (plan.steps) {
+    weights = select(step_weights(&plan, weights, gradient, &first, &second), 0.0f, at < 0);
+    put_back(online + arena, at, weights);
+    put_back(first_moments + arena, at, first);
+    if (has_second) put_back(second_moments + arena, at, second);
+  }
+  pack_strip(weights, 0, strips[0], places, matrices, vectors);
+  if (plan.follow_share > 0.0f) {
+    if (plan.follow_share < 1.0f) {
+      const float4 behind = gather(frozen + arena, at);
+      weights = behind + plan.follow_share * (weights - behind);
+    }
+    put_back(frozen + arena, at, weights);
+    pack_strip(weights, 1, strips[1], places, matrices, vectors);
+  }
+}
+#endif
