@@ -1,0 +1,16 @@
+"use strict";
+
+const report = JSON.parse(byId("data").textContent);
+const picker = barPicker(report.policy);
+showHeading(report);
+showVerdict(report);
+showTimeline(report, picker);
+showEvidence(report);
+showTrades(report);
+showCalendar(report);
+showSearch(report);
+showLearning(report);
+showOutlook(report, picker);
+showCalibration(report);
+showSetup(report);
+document.body.dataset.drawn = "yes";
