@@ -4,7 +4,7 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS config/*.cpp study/*.cpp report/*.cpp export/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp config/*.cpp study/*.cpp report/*.cpp export/*.cpp)
 add_library(barq_scenarios STATIC ${sources})
 target_include_directories(barq_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(barq_scenarios PUBLIC BARQ_VERSION="${PROJECT_VERSION}")

@@ -16,7 +16,7 @@ std::filesystem::path find_scenario(const std::filesystem::path& name) {
   if (name.has_parent_path() || std::filesystem::is_regular_file(name, ignored)) return name;
   const auto program_dir = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const char* folder : {BARQ_SCENARIOS_FROM_PROGRAM, "../scenarios"}) {
-    const auto file = (program_dir / folder / name).lexically_normal() += ".yaml";
+    auto file = (program_dir / folder / name).lexically_normal() += ".yaml";
     if (std::filesystem::is_regular_file(file, ignored)) return file;
   }
   return name;
@@ -45,9 +45,9 @@ scenarios::Scenario load_scenario(const Arguments& arguments) {
                                   {.settings = arguments.all("set"), .data_file = arguments.text("data")});
 }
 
-kernels::Device open_device(const Arguments& arguments) {
+kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style) {
   const auto selector = arguments.text("device");
-  auto device = kernels::Device::open(selector.value_or(""));
+  auto device = kernels::Device::open(selector.value_or(""), style);
   const kernels::DeviceInfo& info = device.info();
   if (info.type == kernels::DeviceType::gpu) {
     note(arguments,

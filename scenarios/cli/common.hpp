@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,7 @@ Option json_option();
 scenarios::Scenario load_scenario(const Arguments& arguments);
 
 /// The device that --device asks for. Prints which it is, and says plainly when that is a CPU.
-kernels::Device open_device(const Arguments& arguments);
+kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style = std::nullopt);
 
 /// Prints a line of progress to stderr, unless --quiet.
 void note(const Arguments& arguments, const std::string& line);

@@ -146,7 +146,7 @@ Value Conformer::conform_list(const Rule& rule, const Value& value, const std::s
     list.items.push_back(conform(rule.parts.front(), item, fmt::format("{}[{}]", path, list.items.size())));
     const std::string spelled = flow_yaml(list.items.back());
     if (rule.distinct && !seen.insert(spelled).second) {
-      source_.refuse(item.line, fmt::format("{} holds {} twice; remove one.", path, printable(spelled)));
+      source_.refuse(item.line, fmt::format("{} holds {} twice; remove one.", path, excerpt(spelled)));
     }
   }
   return list;
@@ -182,7 +182,7 @@ std::vector<Conformer::Step> Conformer::steps_to(std::string_view path, int line
     }
     const std::string key(path.substr(0, path.find('.')));
     if (rule.kind != Rule::Kind::record) {
-      source_.refuse(line, fmt::format("{} has no key '{}'; it is {}.", walked, printable(key), describe(rule)));
+      source_.refuse(line, fmt::format("{} has no key '{}'; it is {}.", walked, excerpt(key), describe(rule)));
     }
     if (rule.field(key) == nullptr) refuse_key(rule, walked, key, line);
     steps.push_back({key, rule.field(key)});
@@ -205,9 +205,9 @@ Value Conformer::nest(std::string_view path, Value value) const {
 const Rule& Conformer::rule_at(std::string_view path, int line) const { return *steps_to(path, line).back().rule; }
 
 void Conformer::refuse_value(const Rule& rule, const Value& value, const std::string& path) const {
-  const std::string given = value.is_scalar() ? "'" + printable(value.text) + "'"
+  const std::string given = value.is_scalar() ? "'" + excerpt(value.text) + "'"
                             : value.is_null() ? "empty"
-                                              : printable(flow_yaml(value));
+                                              : excerpt(flow_yaml(value));
   source_.refuse(value.line,
                  fmt::format("{} must be {}, not {}.{}", path, describe(rule), given, value_advice(rule, value)));
 }
@@ -228,7 +228,7 @@ void Conformer::refuse_key(const Rule& record, const std::string& path, const st
   } else if (number_from_text(key)) {
     advice = "Write numbers with a decimal point and no commas.";
   }
-  source_.refuse(line, fmt::format("unknown key '{}'. {}\nThe keys {} are {}.", printable(join_path(path, key)), advice,
+  source_.refuse(line, fmt::format("unknown key '{}'. {}\nThe keys {} are {}.", excerpt(join_path(path, key)), advice,
                                    path.empty() ? "at the top" : "of " + path, fmt::join(names, ", ")));
 }
 

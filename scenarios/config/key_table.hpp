@@ -35,9 +35,9 @@ class KeyTable {
 
   /// A section that is absent unless the scenario names it. Its keys are written only when it is there.
   template <typename T>
-  void optional_section(const std::string& path, std::optional<T>* (*field)(Scenario&), std::string help) {
+  void optional_section(const std::string& path, std::optional<T>* (*field)(Scenario&), const std::string& help) {
     switched_section(
-        path, std::move(help),
+        path, help,
         [field](Scenario& scenario, const Value& value) {
           *field(scenario) = value.is_null() ? std::nullopt : std::optional(field(scenario)->value_or(T{}));
         },

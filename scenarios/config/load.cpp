@@ -36,7 +36,7 @@ void apply_key(Scenario& scenario, std::string_view path, Value value, const Sou
 }
 
 void apply_setting(Scenario& scenario, const std::string& setting, Places& places) {
-  const Source source{"--set " + printable(setting)};
+  const Source source{"--set " + excerpt(setting)};
   const std::size_t equals = setting.find('=');
   if (equals == std::string::npos) source.refuse(0, "write KEY=VALUE, such as --set agent.gamma=0.99.");
   const std::string path = setting.substr(0, equals);

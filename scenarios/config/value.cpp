@@ -111,7 +111,7 @@ std::string block_yaml(const Value& mapping) {
 
 std::string to_json(const Value& value) { return indented_json(value, "") + '\n'; }
 
-std::string printable(std::string_view text) {
+std::string excerpt(std::string_view text) {
   std::size_t end = std::min<std::size_t>(text.size(), widest_flow);
   while (end < text.size() && end < widest_flow + 3 && (text[end] & 0xC0) == 0x80) ++end;
   std::string shown;

@@ -66,6 +66,6 @@ std::string block_yaml(const Value& mapping);
 std::string to_json(const Value& value);
 
 /// The user's text made fit for a message: shortened, and with control characters spelled out.
-std::string printable(std::string_view text);
+std::string excerpt(std::string_view text);
 
 }  // namespace barq::scenarios

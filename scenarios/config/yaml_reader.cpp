@@ -73,7 +73,7 @@ class DocumentBuilder : public YAML::EventHandler {
 
   void check_tag(const YAML::Mark& mark, const std::string& tag) const {
     if (tag.empty() || tag == "?" || tag == "!" || tag.starts_with("tag:yaml.org,2002:")) return;
-    source_.refuse(mark.line + 1, fmt::format("the tag {} means nothing here; remove it.", printable(tag)));
+    source_.refuse(mark.line + 1, fmt::format("the tag {} means nothing here; remove it.", excerpt(tag)));
   }
 
   void count(const Value& value, std::size_t depth, int line) {
@@ -119,7 +119,7 @@ class DocumentBuilder : public YAML::EventHandler {
       const auto [first, is_new] = parent.key_lines.emplace(value.text, value.line);
       if (!is_new) {
         source_.refuse(value.line, fmt::format("{} is given twice, first on line {}; join the two.",
-                                               printable(value.text), first->second));
+                                               excerpt(value.text), first->second));
       }
       parent.key = std::move(value);
     }
@@ -196,7 +196,7 @@ Value parse_yaml(std::string_view yaml, const Source& source) {
     return first.take();
   } catch (const YAML::Exception& error) {
     source.refuse(error.mark.line + 1,
-                  fmt::format("not valid YAML ({}). {}", printable(error.msg), syntax_advice(error.msg)));
+                  fmt::format("not valid YAML ({}). {}", excerpt(error.msg), syntax_advice(error.msg)));
   }
 }
 

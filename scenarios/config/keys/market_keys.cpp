@@ -54,7 +54,7 @@ void add_distance_key(KeyTable& keys, const std::string& path, std::optional<env
 void read_rollover(Scenario& scenario, const Value& value) {
   const auto time = env::parse_time("1970-01-01 " + value.text);
   if (!time || *time < 0 || *time >= env::seconds_per_day || value.text.find(':') == std::string::npos) {
-    throw InputError(fmt::format("'{}' is not a time of day; write it as \"22:00\".", printable(value.text)));
+    throw InputError(fmt::format("'{}' is not a time of day; write it as \"22:00\".", excerpt(value.text)));
   }
   scenario.market.swap.rollover = static_cast<int>(*time);
 }

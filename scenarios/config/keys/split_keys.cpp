@@ -18,7 +18,7 @@ void add_part_key(KeyTable& keys, const std::string& path, env::PartSize env::Sp
           throw InputError(
               fmt::format("'{}' is neither a share, such as 0.2, nor a date with the year first, such as "
                           "2024-03-01.",
-                          printable(value.text)));
+                          excerpt(value.text)));
         }
       },
       [part](const Scenario& scenario) {
@@ -37,7 +37,7 @@ void add_fold_key(KeyTable& keys, const std::string& path, env::Duration env::Wa
           throw InputError(
               fmt::format("'{}' is not a length of time; write a count and a unit, such as 90d, 6w, 3mo "
                           "or 2y.",
-                          printable(value.text)));
+                          excerpt(value.text)));
         }
         (*scenario.split.walk_forward).*length = *duration;
       },

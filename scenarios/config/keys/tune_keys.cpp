@@ -59,7 +59,7 @@ void read_axis(std::vector<TuneAxis>& space, const std::string& path, const Valu
     for (const Value& item : given.items) {
       std::string value = flow_yaml(tried_value(path, item, source));
       if (std::find(axis.values.begin(), axis.values.end(), value) != axis.values.end()) {
-        source.refuse(item.line, fmt::format("tune.space.{} holds {} twice; remove one.", path, printable(value)));
+        source.refuse(item.line, fmt::format("tune.space.{} holds {} twice; remove one.", path, excerpt(value)));
       }
       axis.values.push_back(std::move(value));
     }
