@@ -110,7 +110,7 @@ Findings examine(const Market& market, const Ledger& ledger, std::size_t trials,
 
   Findings findings;
   find_stuck_action(ledger, findings);
-  if (ledger.net_profit() <= 0) return findings;
+  if (ledger.net_profit() <= 0 || ledger.trades.size() < fewest_trades_for_edge) return findings;
   const bool significant = is_significant(assessment);
   const std::size_t first_bar = ledger.range.begin + 1;
   if (significant || !findings.stuck_on) {

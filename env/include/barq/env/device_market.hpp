@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "barq/env/market.hpp"
 #include "barq/kernels/buffer.hpp"
+#include "barq/kernels/check.hpp"
 
 namespace barq::env {
 
@@ -84,5 +86,12 @@ class DeviceMarkets {
   kernels::Buffer<DeviceBar> bars_;
   kernels::Buffer<DeviceRules> rules_;
 };
+
+/// Plays `steps` random actions for each agent on the device and in an Account, and compares every step.
+std::vector<kernels::Check> check_device_market(const kernels::Device& device, std::span<const MarketSlot> agents,
+                                                std::size_t steps);
+
+/// The same on made-up bars, with every rule in use.
+std::vector<kernels::Check> check_device_market(const kernels::Device& device);
 
 }  // namespace barq::env
