@@ -10,7 +10,8 @@ barq_library(env_host ${host_sources})
 target_include_directories(barq_env_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../kernels/runtime/include>)
 # A feature must not depend on whether its bar fell in the vector body of a loop or in its tail.
 target_compile_options(barq_env_host PRIVATE -ffp-contract=off)
-target_link_libraries(barq_env_host PRIVATE Boost::headers)
+find_package(date REQUIRED)
+target_link_libraries(barq_env_host PRIVATE Boost::headers date::date-tz)
 
 # barq::env adds the device market.
 if(TARGET barq_kernels)

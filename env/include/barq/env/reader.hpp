@@ -56,6 +56,7 @@ struct FileFormat {
   char decimal = '.';
   std::size_t header_line = 0;  ///< 0 without a header
   std::string time_format;
+  std::string clock;  ///< the time zone that the bars are in; empty when the file does not say
   bool newest_first = false;
   std::vector<std::pair<std::string, std::string>> columns;  ///< role, then the header name or the position
   std::vector<std::string> unused_columns;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "reader/rows.hpp"
+
+/// Looks at clean rows and changes nothing.
+namespace barq::env::reader {
+
+/// Long gaps, suspect jumps and missing values of extra columns. Throws InputError for an extra column without numbers.
+void inspect_rows(const Rows& rows, Findings& findings);
+
+/// The price step. Only the first half of the bars is asked, so that held-out prices cannot change a cost in training.
+double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>& warnings);
+
+void check_spread(const Bars& bars, std::vector<Warning>& warnings);
+
+/// Warns of an extra column that foretells the next bar's move too well.
+void check_for_leaks(const Bars& bars, std::vector<Warning>& warnings);
+
+}  // namespace barq::env::reader

@@ -1,0 +1,155 @@
+#include "reader/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "reader/decoder.hpp"
+#include "reader/numbers.hpp"
+#include "reader/roles.hpp"
+
+namespace barq::env::reader {
+namespace {
+
+/// In the first possible encoding under which the header makes sense.
+std::unique_ptr<Sample> take_sample(std::string_view start, bool whole, const ReadOptions& options) {
+  std::unique_ptr<Sample> best;
+  std::ptrdiff_t most_names = -1;
+  for (const std::string& encoding :
+       options.encoding.empty() ? possible_encodings(start) : std::vector{options.encoding}) {
+    auto sample = std::make_unique<Sample>(start, whole, encoding, options);
+    const Cells names = sample->header() != nullptr ? sample->header()->cells : Cells{};
+    const auto known =
+        std::count_if(names.begin(), names.end(), [](auto name) { return match_column_name(name).has_value(); });
+    if (known > most_names) {
+      most_names = known;
+      best = std::move(sample);
+    }
+  }
+  return best;
+}
+
+[[noreturn]] void refuse_without_numbers(const Sample& sample) {
+  if (sample.body().empty()) {
+    throw InputError(sample.header() != nullptr
+                         ? "the file has a header but no bars: export it again with a range that holds some"
+                         : "the file is empty: export the bars again");
+  }
+  const SampleRow& row = sample.body().front();
+  const bool markup = sample.header() == nullptr && row.cells.front().find_first_of("{[<") == 0;
+  throw InputError(fmt::format(
+      "found no bars: a row needs a time and four numbers (open, high, low and close), but line {} is '{}'. {}",
+      row.line, printable(fmt::to_string(fmt::join(row.cells, std::string(1, sample.separator()))), 120),
+      markup ? "This looks like JSON, XML or a web page: export the bars as CSV"
+             : "Export all four prices as CSV; if they are there, set data.separator or data.encoding"));
+}
+
+/// The prices decide; failing them the other numbers, and then the habits that go with the separator.
+char detect_decimal_mark(const Sample& sample, Layout& layout) {
+  for (const bool prices_only : {true, false}) {
+    std::ptrdiff_t lead_of_points = 0;
+    for (const Cells& cells : sample.data()) {
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        const bool price = std::any_of(price_roles.begin(), price_roles.end(),
+                                       [&](Role role) { return layout.column[role] == column; });
+        if (price != prices_only || column == layout.time.date || column == layout.time.clock) continue;
+        const char mark = proven_decimal_mark(cells[column]);
+        lead_of_points += mark == '.' ? 1 : mark == ',' ? -1 : 0;
+      }
+    }
+    if (lead_of_points != 0) return lead_of_points > 0 ? '.' : ',';
+  }
+  for (const Cells& cells : sample.data()) {
+    const std::string_view price = cell_at(cells, *layout.column[close]);
+    const std::size_t at = price.find_first_of(".,");
+    if (at == std::string_view::npos || !any_number(price)) continue;
+    const char mark = price[at];
+    const std::string doubt =
+        fmt::format("in prices such as {}, '{}' may mark decimals or thousands", printable(price), mark);
+    if (mark == ',' && sample.separator() != ';') throw InputError(doubt + R"(: set data.decimal to "," or ".")");
+    if (sample.separator() == ';') {
+      layout.warnings.push_back({"assumed_decimal", doubt + "; it is read as decimals. Set data.decimal to settle it"});
+    }
+    return mark;
+  }
+  return '.';
+}
+
+int count_padded_decimals(const Sample& sample, const Layout& layout) {
+  std::set<std::size_t> counts;
+  for (const Cells& cells : sample.data()) {
+    for (const Role role : price_roles) {
+      const std::string_view price = cell_at(cells, *layout.column[role]);
+      if (!parse_number(price, layout.format.decimal)) continue;
+      const std::size_t mark = price.find(layout.format.decimal);
+      counts.insert(mark == std::string_view::npos ? 0 : price.find_last_of("0123456789") - mark);
+    }
+  }
+  return counts.size() == 1 ? static_cast<int>(*counts.begin()) : -1;
+}
+
+/// Titles and further header rows, such as units or tickers, have neither a time nor prices.
+void find_first_data_line(const Sample& sample, Layout& layout) {
+  const SampleRow* before = nullptr;
+  for (const SampleRow& row : sample.body()) {
+    const bool title = sample.header() == nullptr && filled_width(row.cells) < 3;
+    if (has_four_numbers(row.cells) || (!title && layout.time.read(row.cells))) {
+      layout.first_data_line = row.line;
+      break;
+    }
+    before = &row;
+  }
+  if (sample.header() == nullptr && before != nullptr && filled_width(before->cells) > price_roles.size()) {
+    layout.warnings.push_back(
+        {"unknown_header",
+         fmt::format("line {} is skipped as a header whose names are unknown, and the columns are taken by position. "
+                     "Name them in data.columns if that is wrong",
+                     before->line)});
+  }
+}
+
+void describe_layout(const Sample& sample, Layout& layout) {
+  std::set<std::size_t> used(layout.extra.begin(), layout.extra.end());
+  for (std::size_t role = 0; role < role_names.size(); ++role) {
+    if (!layout.column[role]) continue;
+    used.insert(*layout.column[role]);
+    layout.format.columns.emplace_back(role_names[role], sample.column_name(*layout.column[role]));
+  }
+  for (std::size_t column = 0; column < sample.width(); ++column) {
+    const bool filled = std::any_of(sample.data().begin(), sample.data().end(),
+                                    [&](const Cells& cells) { return !cell_at(cells, column).empty(); });
+    if (filled && !used.contains(column)) layout.format.unused_columns.push_back(sample.column_name(column));
+  }
+}
+
+}  // namespace
+
+Layout detect_layout(std::string_view start, bool whole, const ReadOptions& options) {
+  if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',') {
+    throw InputError(R"(data.decimal must be "." or ",")");
+  }
+  const auto sample = take_sample(start, whole, options);
+  if (sample->data().empty()) refuse_without_numbers(*sample);
+
+  Layout layout;
+  layout.format.encoding = sample->encoding();
+  layout.format.separator = sample->separator();
+  layout.time = detect_time_columns(*sample, options);
+  assign_roles(*sample, options, layout);
+  layout.format.decimal = options.decimal != 0 ? options.decimal : detect_decimal_mark(*sample, layout);
+  layout.padded_decimals = count_padded_decimals(*sample, layout);
+  layout.width = sample->width();
+  if (const SampleRow* header = sample->header()) {
+    layout.format.header_line = header->line;
+    // Commas inside unquoted numbers would shift every column.
+    if (sample->separator() == ',') layout.width = header->cells.size();
+  }
+  for (const std::string_view cell : sample->data().front()) layout.line_bytes += cell.size() + 1;
+  find_first_data_line(*sample, layout);
+  describe_layout(*sample, layout);
+  return layout;
+}
+
+}  // namespace barq::env::reader

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "barq/env/reader.hpp"
+#include "reader/column_names.hpp"
+#include "reader/time_columns.hpp"
+
+namespace barq::env::reader {
+
+/// How to read every row of one file.
+struct Layout {
+  FileFormat format;
+  TimeColumns time;
+  std::array<std::optional<std::size_t>, role_names.size()> column;  ///< by Role; the four prices are always set
+  std::vector<std::size_t> extra;                                    ///< in the order of ReadOptions::extra
+  std::size_t first_data_line = 0;
+  std::size_t width = 0;       ///< the most cells that a row may fill
+  int padded_decimals = -1;    ///< the count of decimals, when every price shows the same
+  std::size_t line_bytes = 0;  ///< a row's rough size in the file
+  std::vector<Warning> warnings;
+};
+
+/// From a file's first bytes; `whole` says that there are no more. Throws InputError naming the key that would help.
+Layout detect_layout(std::string_view start, bool whole, const ReadOptions& options);
+
+}  // namespace barq::env::reader
