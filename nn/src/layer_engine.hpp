@@ -2,12 +2,16 @@
 
 #include <memory>
 
-#include "barq/nn/engine.hpp"
+#include "barq/nn/network.hpp"
 
 namespace barq::nn {
 
 /// The fp32 engine that runs any network layer by layer, in the device's style.
 std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
                                           const Weights& weights);
+
+/// `overrides` replace the defines that the engine chooses for the device, so that tests reach every variant.
+std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const Network& network, const Batch& batch,
+                                          const Weights& weights, const kernels::Defines& overrides);
 
 }  // namespace barq::nn

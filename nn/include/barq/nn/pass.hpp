@@ -39,7 +39,6 @@ using LaunchArgument = std::variant<Tensor, kernels::Argument>;
 class Graph;
 
 /// Records what one group of rows does: the trained rows, or in eval mode the inferred or the frozen rows.
-/// Groups in eval mode see the state, such as batch-norm statistics, from before the trained rows changed it.
 class Pass {
  public:
   /// Made by the engine.
@@ -56,10 +55,11 @@ class Pass {
   /// `count` new floats for each agent, whatever the rows: statistics, partial sums.
   Tensor scratch(std::size_t count) const;
 
-  /// The group's online or frozen values. A training pass may write untrained state through it.
+  /// The group's online or frozen values, for reading only.
   Tensor weights(const Parameter& parameter) const;
 
-  /// The backward pass must overwrite this for each trained parameter.
+  /// A training pass must overwrite this: with the gradient, or for untrained state with the next value, which the
+  /// optimizer then copies.
   Tensor gradient(const Parameter& parameter) const;
 
   /// Appends a launch, which may read and write any of its tensors.

@@ -1,0 +1,108 @@
+// The matrix product of the cpu style, in register tiles of 6 rows by 2 vectors.
+#include "nn/engine/cpu_vectors.cl"
+
+// c = a b + bias + addend
+typedef struct {
+  global const float* a;  // a[row * a_row + k * a_step]
+  long a_row, a_step;
+  global const float* b;       // [depth][columns]
+  global float* c;             // [rows][columns]
+  global const float* bias;    // [columns], or null
+  global const float* addend;  // [period, or rows if that is 0][columns], or null; it may be c
+  int rows, columns, depth, period;
+} Product;
+
+// Rows past the matrix repeat its last row and are not stored. `count` is the columns in the tile's last vector.
+INLINE void product_tile(const int tile_rows, const int vectors, const int count, const Product* p, int row, int column,
+                         global const float* b, long b_step) {
+  const int rows = p->rows - row;
+  const long columns = p->columns, a_step = p->a_step;
+  global const float* a[6];
+  lanes sums[6][2];
+  UNROLL for (int v = 0; v < vectors; ++v) {
+    const lanes bias = p->bias ? load_part_lanes(p->bias + column + v * LANES, count) : (lanes)0.0f;
+    UNROLL for (int r = 0; r < tile_rows; ++r) sums[r][v] = bias;
+  }
+  UNROLL for (int r = 0; r < tile_rows; ++r) a[r] = p->a + (row + least(r, rows - 1)) * p->a_row;
+
+  long at = 0;
+  _Pragma("unroll 4") for (int k = p->depth; k > 0; --k, at += a_step, b += b_step) {
+    lanes right[2];
+    UNROLL for (int v = 0; v < vectors; ++v) right[v] = load_lanes(b + v * LANES);
+    UNROLL for (int r = 0; r < tile_rows; ++r) {
+      const lanes left = a[r][at];
+      UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] = left * right[v] + sums[r][v];
+    }
+  }
+
+  global float* c = p->c + row * columns + column;
+  global const float* addend = p->addend;
+  const int period = p->period;
+  int addend_row = period ? row % period : row;
+  UNROLL for (int r = 0; r < tile_rows; ++r) {
+    if (r >= rows) break;
+    UNROLL for (int v = 0; v < vectors; ++v) {
+      if (addend) sums[r][v] += load_part_lanes(addend + addend_row * columns + column + v * LANES, count);
+      store_part_lanes(sums[r][v], c + r * columns + v * LANES, count);
+    }
+    if (++addend_row == period) addend_row = 0;
+  }
+}
+
+// Two whole vectors of columns. Tiles of 4 finish the rows that tiles of 6 would overshoot.
+OUTLINE void product_panel(const Product* p, int column, global float* packed) {
+  global const float* b = p->b + column;
+  long b_step = p->columns;
+  // Rows of b that lie a power of two apart would evict each other from the cache.
+  if (p->rows > 18 && b_step > 4 * LANES) {
+    ROLLED for (long k = 0; k < p->depth; ++k) {
+      UNROLL for (int v = 0; v < 2; ++v)
+          store_lanes(load_lanes(b + k * b_step + v * LANES), packed + (2 * k + v) * LANES);
+    }
+    b = packed;
+    b_step = 2 * LANES;
+  }
+  int row = 0;
+  ROLLED for (; p->rows - row > 8 || p->rows - row == 6 || p->rows - row == 5; row += 6) {
+    product_tile(6, 2, LANES, p, row, column, b, b_step);
+  }
+  ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, LANES, p, row, column, b, b_step);
+}
+
+// At most one vector of columns. Lanes past the matrix's edge read on into its next row, and are dropped.
+OUTLINE void product_edge(const Product* p, int column, global float* packed) {
+  const int size = p->depth * p->columns;
+  ROLLED for (int k = 0; k < p->depth; ++k) {
+    const int at = k * p->columns + column;
+    store_lanes(load_part_lanes(p->b + at, size - at), packed + k * LANES);
+  }
+  ROLLED for (int row = 0; row < p->rows; row += 6) {
+    product_tile(6, 1, p->columns - column, p, row, column, packed, LANES);
+  }
+}
+
+// `packed` has room for depth * 2 * LANES floats.
+INLINE void product(const Product* p, global float* packed) {
+  int column = 0;
+  ROLLED for (; column + 2 * LANES <= p->columns; column += 2 * LANES) product_panel(p, column, packed);
+  ROLLED for (; column < p->columns; column += LANES) product_edge(p, column, packed);
+}
+
+// sums[column] = x[0][column] + x[1][column] + ..., added to what is there if `accumulate`.
+OUTLINE void sum_rows(global const float* x, long stride, int rows, int columns, global float* sums, bool accumulate) {
+  int column = 0;
+  ROLLED for (; column + 4 * LANES <= columns; column += 4 * LANES) {
+    lanes totals[4];
+    UNROLL for (int v = 0; v < 4; ++v) totals[v] = accumulate ? load_lanes(sums + column + v * LANES) : (lanes)0.0f;
+    ROLLED for (int row = 0; row < rows; ++row) {
+      UNROLL for (int v = 0; v < 4; ++v) totals[v] += load_lanes(x + row * stride + column + v * LANES);
+    }
+    UNROLL for (int v = 0; v < 4; ++v) store_lanes(totals[v], sums + column + v * LANES);
+  }
+  ROLLED for (; column < columns; column += LANES) {
+    const int count = columns - column;
+    lanes total = accumulate ? load_part_lanes(sums + column, count) : (lanes)0.0f;
+    ROLLED for (int row = 0; row < rows; ++row) total += load_part_lanes(x + row * stride + column, count);
+    store_part_lanes(total, sums + column, count);
+  }
+}

@@ -1,0 +1,149 @@
+// Matrix products in the portable style: OP_PRODUCT and OP_WEIGHT_GRADIENT, one 64 x 64 tile a group.
+// A work-item sums 4 ROW_QUADS x 4 COLUMN_QUADS outputs. Each output is one chain of fma in the order of k, so those
+// two numbers change no result.
+#include "nn/engine/ops.cl"
+#include "nn/engine/quads.cl"
+// activation.cl needs the quads.
+#include "nn/engine/activation.cl"
+
+#define TILE 64
+#define DEPTH 16
+#define TILE_QUADS (TILE / 4)
+#define LEFT_QUADS (TILE_QUADS + 1)  // padded, as the left matrix is written across banks
+#define ACROSS (TILE_QUADS / COLUMN_QUADS)
+#define DOWN (TILE_QUADS / ROW_QUADS)
+#define ITEMS (ACROSS * DOWN)
+#define LOADS (DEPTH * TILE_QUADS / ITEMS)
+
+// The rest of a matrix from a tile's corner.
+typedef struct {
+  global const float* at;
+  int stride, rows, columns;
+  bool aligned;
+} Corner;
+
+INLINE Corner corner_of(global const float* matrix, int rows, int columns, int row, int column) {
+  const Corner corner = {matrix + row * columns + column, columns, rows - row, columns - column,
+                         is_aligned(matrix, columns)};
+  return corner;
+}
+
+INLINE float4 read_corner(const Corner* corner, int row, int column) {
+  return load_quad(corner->at + row * corner->stride + column, row < corner->rows ? corner->columns - column : 0,
+                   corner->aligned);
+}
+
+// Reads this work-item's share of the next DEPTH values of k. A transposed left matrix is [k][row].
+INLINE void fetch(const Corner* left, const Corner* right, bool transposed, int k, float4* lefts, float4* rights) {
+  UNROLL for (int i = 0; i < LOADS; ++i) {
+    const int quad = get_local_id(0) + i * ITEMS, depth = k + quad / TILE_QUADS, across = quad % TILE_QUADS * 4;
+    lefts[i] =
+        read_corner(left, transposed ? depth : quad / (DEPTH / 4), transposed ? across : k + quad % (DEPTH / 4) * 4);
+    rights[i] = read_corner(right, depth, across);
+  }
+}
+
+// Both tiles become [k][row or column].
+INLINE void stage(bool transposed, const float4* lefts, const float4* rights, local float4* left_tile,
+                  local float4* right_tile) {
+  UNROLL for (int i = 0; i < LOADS; ++i) {
+    const int quad = get_local_id(0) + i * ITEMS;
+    right_tile[quad] = rights[i];
+    if (transposed) {
+      left_tile[quad / TILE_QUADS * LEFT_QUADS + quad % TILE_QUADS] = lefts[i];
+    } else {
+      local float* to = (local float*)(left_tile + quad % (DEPTH / 4) * 4 * LEFT_QUADS) + quad / (DEPTH / 4);
+      to[0] = lefts[i].x;
+      to[4 * LEFT_QUADS] = lefts[i].y;
+      to[8 * LEFT_QUADS] = lefts[i].z;
+      to[12 * LEFT_QUADS] = lefts[i].w;
+    }
+  }
+}
+
+INLINE void multiply_tiles(local const float4* left, local const float4* right, float4 sums[][COLUMN_QUADS]) {
+  UNROLL for (int k = 0; k < DEPTH; ++k) {
+    UNROLL for (int r = 0; r < ROW_QUADS; ++r) {
+      const float4 a = left[k * LEFT_QUADS + r * DOWN];
+      UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) {
+        const float4 b = right[k * TILE_QUADS + c * ACROSS];
+        sums[4 * r][c] = fma((float4)a.x, b, sums[4 * r][c]);
+        sums[4 * r + 1][c] = fma((float4)a.y, b, sums[4 * r + 1][c]);
+        sums[4 * r + 2][c] = fma((float4)a.z, b, sums[4 * r + 2][c]);
+        sums[4 * r + 3][c] = fma((float4)a.w, b, sums[4 * r + 3][c]);
+      }
+    }
+  }
+}
+
+// Applies the fused ops and stores a work-item's outputs, the first of which is at `first_row` and `first_column`.
+INLINE void finish(Task task, float4 sums[][COLUMN_QUADS], int first_row, int first_column, int rows) {
+  const int columns = task.op->width, period = task.op->span;
+  const int activation = task.op->kind == OP_PRODUCT ? task.op->option : NO_ACTIVATION;
+  global const float *bias = IN(2), *addend = IN(3), *factor = IN(4);
+  global const float* other = addend ? addend : factor;
+  global float *out = OUT(0), *slopes = OUT(1);
+  const bool aligned = is_aligned(out, columns) && is_aligned(other, columns);
+  UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) {
+    const int column = first_column + 4 * c * ACROSS;
+    const float4 shift = load_quad(bias + column, bias ? columns - column : 0, true);
+    // All loads come before the stores, which the compiler must assume to overlap them.
+    float4 others[4 * ROW_QUADS];
+    UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) {
+      const int row = first_row + r / 4 * 4 * DOWN + r % 4;
+      others[r] = 0.0f;
+      if (other && row < rows)
+        others[r] = load_quad(other + (period ? row % period : row) * columns + column, columns - column, aligned);
+    }
+    UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) {
+      const int row = first_row + r / 4 * 4 * DOWN + r % 4, count = row < rows ? columns - column : 0;
+      float4 value = sums[r][c] + shift;
+      if (activation != NO_ACTIVATION) {
+        float4 slope;
+        value = activate(activation, value, &slope);
+        if (slopes) store_quad(slope, slopes + row * columns + column, count, aligned);
+      } else {
+        value = factor ? value * others[r] : value + others[r];
+      }
+      store_quad(value, out + row * columns + column, count, aligned);
+    }
+  }
+}
+
+// A weight gradient is the left matrix transposed times the right, over one part of the steps.
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_ARGUMENTS) {
+  local float4 left_tile[DEPTH * LEFT_QUADS], right_tile[DEPTH * TILE_QUADS];
+  FIND_TASK(get_group_id(0), get_group_id(1));
+  const bool transposed = task.op->kind == OP_WEIGHT_GRADIENT;
+  const int steps = task.op->rows * task.op->steps, channels = task.op->channels, columns = task.op->width;
+  const int rows = transposed ? channels : steps;
+  const int tiles_across = (columns + TILE - 1) / TILE, tiles = tiles_across * ((rows + TILE - 1) / TILE);
+  const int row = task.part % tiles / tiles_across * TILE, column = task.part % tiles_across * TILE;
+  task.part /= tiles;
+  const int first = task.part * task.job->task_size;
+  const int end = transposed ? min(first + task.job->task_size, steps) : channels;
+  const Corner left =
+      corner_of(IN(0), transposed ? end : steps, channels, transposed ? first : row, transposed ? row : 0);
+  const Corner right = corner_of(IN(1), end, columns, first, column);
+
+  const int item = get_local_id(0), down = item / ACROSS, across = item % ACROSS;
+  const bool sums_bias = transposed && row == 0 && item < TILE;
+  float bias_sum = 0;
+  float4 sums[4 * ROW_QUADS][COLUMN_QUADS], lefts[LOADS], rights[LOADS];
+  UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) { UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) sums[r][c] = 0.0f; }
+  fetch(&left, &right, transposed, 0, lefts, rights);
+  int k = 0;
+  do {
+    stage(transposed, lefts, rights, left_tile, right_tile);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    k += DEPTH;
+    if (k < right.rows) fetch(&left, &right, transposed, k, lefts, rights);
+    multiply_tiles(left_tile + down, right_tile + across, sums);
+    if (sums_bias) {
+      UNROLL for (int i = 0; i < DEPTH; ++i) bias_sum += ((local const float*)right_tile)[i * TILE + item];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  } while (k < right.rows);
+  finish(task, sums, row + 4 * down, column + 4 * across, rows);
+  if (sums_bias && item < right.columns) OUT(1)[column + item] = bias_sum;
+}

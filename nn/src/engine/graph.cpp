@@ -1,0 +1,85 @@
+#include "engine/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "barq/kernels/error.hpp"
+
+namespace barq::nn {
+
+std::vector<int> Op::operands() const {
+  std::vector<int> ids = inputs;
+  ids.insert(ids.end(), outputs.begin(), outputs.end());
+  std::erase(ids, no_value);
+  return ids;
+}
+
+int Graph::add(const Value& value) {
+  values.push_back(value);
+  return static_cast<int>(values.size()) - 1;
+}
+
+void record(Pass pass, Op op) {
+  op.rows = pass.rows();
+  op.group = pass.group();
+  op.phase = pass.graph().phase;
+  pass.graph().ops.push_back(std::move(op));
+}
+
+const kernels::Device& Pass::device() const { return graph_->device; }
+std::size_t Pass::agents() const { return graph_->agents; }
+std::size_t Pass::rows() const { return graph_->groups[group_].rows; }
+bool Pass::training() const { return graph_->groups[group_].training; }
+
+Tensor Pass::tensor(Shape shape) const {
+  return {graph_->add({.count = rows() * shape.size(), .per_row = true}), shape};
+}
+
+Tensor Pass::scratch(std::size_t count) const { return {graph_->add({.count = count}), {1, count}}; }
+
+Tensor Pass::weights(const Parameter& parameter) const {
+  if (parameter.offset + parameter.count > graph_->parameters) {
+    throw Error(fmt::format("{} lies outside the network's layout. Add every layer's parameters to Network::layout",
+                            parameter.name));
+  }
+  return {graph_->add({.space = graph_->groups[group_].weights,
+                       .count = parameter.count,
+                       .offset = parameter.offset,
+                       .agent_stride = graph_->parameters}),
+          {1, parameter.count}};
+}
+
+Tensor Pass::gradient(const Parameter& parameter) const {
+  if (!training()) {
+    throw Error(fmt::format("{} has no gradient in eval mode. Ask for it only where Pass::training", parameter.name));
+  }
+  const Tensor result = weights(parameter);
+  graph_->value(result.id).space = Space::gradients;
+  return result;
+}
+
+void Pass::launch(const kernels::Program& program, const std::string& kernel, const kernels::Grid& grid,
+                  const std::vector<LaunchArgument>& arguments, const std::string& label) const {
+  Op op{.launch = std::make_shared<const CustomLaunch>(CustomLaunch{program, kernel, grid, arguments, label})};
+  for (const LaunchArgument& argument : arguments) {
+    if (const auto* tensor = std::get_if<Tensor>(&argument)) op.outputs.push_back(tensor->id);
+  }
+  record(*this, std::move(op));
+}
+
+Tensor Pass::add(const Tensor& first, const Tensor& second) const {
+  if (first.empty() || second.empty() || first.shape.size() != second.shape.size()) {
+    throw Error(fmt::format("cannot add tensors of [{}][{}] and [{}][{}]. Give both the same shape", first.shape.steps,
+                            first.shape.channels, second.shape.steps, second.shape.channels));
+  }
+  const Tensor sum = tensor(first.shape);
+  record(*this, {.kind = OpKind::add,
+                 .inputs = {first.id, second.id},
+                 .outputs = {sum.id},
+                 .steps = first.shape.steps,
+                 .channels = first.shape.channels});
+  return sum;
+}
+
+}  // namespace barq::nn

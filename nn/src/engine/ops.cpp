@@ -1,0 +1,35 @@
+#include "engine/ops.hpp"
+
+namespace barq::nn {
+
+Tensor slice(Pass pass, const Tensor& input, std::ptrdiff_t first, Shape shape) {
+  Tensor output = pass.tensor(shape);
+  output.wants_gradient = input.wants_gradient;
+  Op op = op_on(OpKind::slice, input.shape, {input.id}, {output.id});
+  op.width = shape.size();
+  op.span = first;
+  record(pass, op);
+  return output;
+}
+
+Value batch_value(Pass pass, Space space, std::size_t row_size, std::size_t agent_rows) {
+  return {.space = space,
+          .count = pass.rows() * row_size,
+          .per_row = true,
+          .offset = pass.graph().groups[pass.group()].first * row_size,
+          .agent_stride = agent_rows * row_size};
+}
+
+Tensor gather_windows(Pass pass, Shape window, const Batch& batch) {
+  Graph& graph = pass.graph();
+  Tensor windows = pass.tensor(window);
+  windows.wants_gradient = false;
+  const int series = graph.add({.space = Space::series});
+  const int ends = graph.add(batch_value(pass, Space::window_ends, 1, batch.rows.total()));
+  Op op = op_on(OpKind::windows, window, {series, ends}, {windows.id});
+  op.span = static_cast<std::ptrdiff_t>(batch.series.size() / window.channels);
+  record(pass, op);
+  return windows;
+}
+
+}  // namespace barq::nn

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "barq/nn/layer.hpp"
+#include "engine/graph.hpp"
+
+// Ops that more than one part of the library records.
+namespace barq::nn {
+
+/// A new tensor with each row's values from number `first` on, and zeros where those lie outside the row.
+Tensor slice(Pass pass, const Tensor& input, std::ptrdiff_t first, Shape shape);
+
+/// The pass's rows of one of the batch's buffers, which holds `agent_rows` rows of `row_size` floats for each agent.
+Value batch_value(Pass pass, Space space, std::size_t row_size, std::size_t agent_rows);
+
+/// The windows that the pass's rows name.
+Tensor gather_windows(Pass pass, Shape window, const Batch& batch);
+
+/// An op whose steps and channels are those of `shape`.
+inline Op op_on(OpKind kind, Shape shape, std::vector<int> inputs, std::vector<int> outputs) {
+  return {.kind = kind,
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .steps = shape.steps,
+          .channels = shape.channels};
+}
+
+}  // namespace barq::nn
