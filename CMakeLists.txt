@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(barq VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Distributional reinforcement learning on market bars")
 
+option(BARQ_BUILD_PROGRAM "Build the barq program as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BARQ_INSTALL "Add barq to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_WERROR "Treat compiler warnings as errors" OFF)
 option(BARQ_MPI "Share trials over MPI ranks, where MPI is installed" ON)
 
@@ -17,8 +19,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${BARQ_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
 find_package(fmt REQUIRED)
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(Boost 1.74 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -27,20 +30,28 @@ find_package(Threads REQUIRED)
 function(barq_library name)
   add_library(barq_${name} STATIC ${ARGN})
   add_library(barq::${name} ALIAS barq_${name})
+  set_target_properties(barq_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(barq_${name} PUBLIC cxx_std_20)
   target_include_directories(barq_${name}
-    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   target_link_libraries(barq_${name} PRIVATE fmt::fmt)
 endfunction()
 
-foreach(folder kernels/runtime env nn agent scenarios)
+foreach(folder kernels/runtime env nn agent)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
 endforeach()
+if(BARQ_BUILD_PROGRAM)
+  add_subdirectory(scenarios)
+endif()
 
 if(BARQ_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(BARQ_INSTALL)
+  include(install.cmake)
 endif()

@@ -1,3 +1,4 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(yaml-cpp REQUIRED)
 # yaml-cpp 0.7 exports its target without a namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)
@@ -40,7 +41,7 @@ target_include_directories(barq PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(barq PRIVATE barq_scenarios Boost::program_options)
 set_target_properties(barq PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-include(GNUInstallDirs)
+# The program finds the ready-made scenarios from its own place, so an installed tree can move.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE data_dir)
 target_compile_definitions(barq PRIVATE BARQ_SCENARIOS_FROM_PROGRAM="${data_dir}/barq/scenarios")
 
