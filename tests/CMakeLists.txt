@@ -25,3 +25,12 @@ barq_test_program(env barq_env)
 barq_test_program(nn barq_nn)
 barq_test_program(agent barq_agent)
 barq_test_program(scenarios barq_scenarios)
+
+# The manual's example fails unless it learns.
+add_executable(classifier ${PROJECT_SOURCE_DIR}/nn/examples/classifier.cpp)
+target_link_libraries(classifier PRIVATE barq::nn)
+add_test(NAME classifier COMMAND classifier)
+
+# For python/test_torch_parity.py.
+add_executable(train_and_print parity/train_and_print.cpp)
+target_link_libraries(train_and_print PRIVATE barq_scenarios)
