@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "barq/env/account.hpp"
 #include "barq/env/device_market.hpp"
@@ -257,6 +258,10 @@ TEST_CASE("Wrong rules are refused by their key", "[market]") {
   CHECK_THROWS_WITH(Market(bars, {.size = {.amount = 40}, .leverage = 30}), has("market.leverage"));
   CHECK_THROWS_WITH(Market(bars, {.stop_loss = Distance{-1}}), has("market.stop_loss"));
   CHECK_THROWS_WITH(Market(bars, {}, {.volatility_period = 0}), has("reward.volatility_period"));
+  std::vector<double> swings(400, 1);
+  std::vector<Action> dips(400, flat);
+  for (std::size_t bar = 0; bar < 400; bar += 2) std::tie(swings[bar], dips[bar]) = std::pair(1000, buy);
+  CHECK_THROWS_WITH(trade_through(level_bars(swings), {}, dips), has("compounded") && has("market.size"));
   CHECK_THROWS_AS(simulate(Market(bars, {}), {0, 3}, std::vector(3, buy)), InputError);
   CHECK_THROWS_AS(simulate(Market(bars, {}), {0, 2}, std::vector(1, buy)), InputError);
 }

@@ -7,6 +7,11 @@
 #include "market/fills.hpp"
 
 namespace barq::env {
+namespace {
+
+constexpr double largest_balance = 1e250;
+
+}  // namespace
 
 std::string_view to_string(ExitReason reason) {
   constexpr std::array<std::string_view, 5> names{"decision", "stop_loss", "take_profit", "ruin", "end"};
@@ -80,6 +85,12 @@ double Account::enter(Action side) {
   const MarketRules& rules = market_->rules();
   const double bid = market_->bars().open[bar_];
   const double price = entry_fill(rules, side, bid, spread_);
+
+  if (balance_ > largest_balance) {
+    throw InputError(
+        fmt::format("by {} the equity has compounded beyond what can be counted: give market.size in units or lots",
+                    format_time(market_->bars().time[bar_])));
+  }
 
   double wanted = rules.size.amount;
   if (rules.size.kind == Sizing::Kind::fraction) wanted *= balance_ / price;

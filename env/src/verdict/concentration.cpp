@@ -54,24 +54,23 @@ std::optional<HourWindow> best_hours(const DayProfile& hours, double bar_count) 
   return best;
 }
 
-enum class RolloverPlace { near, elsewhere, unknown };
-
-/// The rollover shows as hours whose mean spread is half as wide again as the median hour's.
-RolloverPlace place_rollover(const Bars& bars, const HourWindow& window) {
+/// Whether the window meets an hour whose mean spread is half as wide again as the median hour's. Some files record no
+/// widening at the rollover, so narrow spreads clear no hour of suspicion.
+bool near_wide_spreads(const Bars& bars, const HourWindow& window) {
   const DayProfile spreads = profile_by_hour(bars, 0, bars.spread);
   std::vector<double> means;
   for (const HourSums& hour : spreads) {
     if (hour.count > 0) means.push_back(hour.mean());
   }
-  if (means.empty()) return RolloverPlace::unknown;
+  if (means.empty()) return false;
   std::sort(means.begin(), means.end());
   const double wide = 1.5 * means[means.size() / 2];
 
   // Summer time moves the rollover by an hour.
   for (int offset = -1; offset <= window.length; ++offset) {
-    if (spreads.at((window.first + offset + day_hours) % day_hours).mean() > wide) return RolloverPlace::near;
+    if (spreads.at((window.first + offset + day_hours) % day_hours).mean() > wide) return true;
   }
-  return means.back() > wide ? RolloverPlace::elsewhere : RolloverPlace::unknown;
+  return false;
 }
 
 }  // namespace
@@ -95,12 +94,8 @@ std::optional<Concentration> find_concentration(const Bars& bars, std::size_t fi
   if (share <= 0.5 && !carries_the_rest) return std::nullopt;
 
   // The best of 24 windows must stand out further than the one window that was suspected beforehand.
-  const RolloverPlace place = place_rollover(bars, *window);
-  if (!significant && inside.standard_errors() < (place == RolloverPlace::near ? 1.65 : 2.75)) return std::nullopt;
-  return Concentration{.first_hour = window->first,
-                       .end_hour = (window->first + window->length) % day_hours,
-                       .share = share,
-                       .may_be_rollover = place != RolloverPlace::elsewhere};
+  if (!significant && inside.standard_errors() < (near_wide_spreads(bars, *window) ? 1.65 : 2.75)) return std::nullopt;
+  return Concentration{window->first, (window->first + window->length) % day_hours, share};
 }
 
 }  // namespace barq::env

@@ -63,25 +63,23 @@ Criteria significance_criteria(const Assessment& assessment) {
 Criteria stress_criteria(const Stress& stress) {
   const double margin = stress.break_even_bp.value_or(0);
   const double needed = std::max(thinnest_margin_bp, stress.paid_bp.value_or(0) / 2);
-  const bool survives_delay = stress.late_net_profit > 0;
-  return {{margin >= needed, fmt::format("An extra cost of {:.2f} basis points a trade would erase the profit; an edge "
-                                         "must bear {:.2f}.",
-                                         margin, needed)},
-          {survives_delay, fmt::format("With every fill one bar late, the profit {} {:.2f}.",
-                                       survives_delay ? "is still" : "is gone:", stress.late_net_profit)}};
+  const double kept = stress.late_share.value_or(0);
+  const std::string late = kept > 0 ? fmt::format("{:.0f}%", std::floor(100 * kept)) : "none";
+  return {{margin >= needed,
+           fmt::format("An extra cost of {:.2f} basis points a trade would erase the profit; an edge must bear {:.2f}.",
+                       margin, needed)},
+          {kept >= 0.25,
+           fmt::format("With every fill one bar late, {} of the return is left; an edge must keep 25%.", late)}};
 }
 
 Warning concentration_warning(const Concentration& hours) {
-  const std::string fact = fmt::format("{} of the gain comes between {:02}:00 and {:02}:00 on the bars' clock",
-                                       hours.share >= 0.995 ? "All" : fmt::format("{:.0f}%", 100 * hours.share),
-                                       hours.first_hour, hours.end_hour);
-  if (!hours.may_be_rollover) {
-    return {"session_profit", fact + ", away from the rollover. Check the spreads that you would really get then."};
-  }
-  return {"rollover_profit", fact +
-                                 ". At the daily rollover the bid sinks while spreads widen beyond what a bar file "
-                                 "records, which looks like profit and cannot be traded. Set market.min_spread to "
-                                 "your broker's spread in those hours and run again."};
+  const std::string share = hours.share >= 0.995 ? "All" : fmt::format("{:.0f}%", 100 * hours.share);
+  return {
+      "rollover_profit",
+      fmt::format("{} of the gain comes between {:02}:00 and {:02}:00 on the bars' clock. If the daily rollover falls "
+                  "there, it cannot be traded: the bid sinks while spreads widen beyond what a bar file records. Set "
+                  "market.min_spread to your broker's spread in those hours and run again.",
+                  share, hours.first_hour, hours.end_hour)};
 }
 
 /// Why there is no edge at all, if that is so.

@@ -27,7 +27,6 @@ struct Concentration {
   int first_hour = 0;
   int end_hour = 0;  ///< the first hour after them
   double share = 0;
-  bool may_be_rollover = true;  ///< false where the spreads place the rollover at another time
 };
 
 /// `gains` has a value for each bar from `first_bar` on. Unless the gains are `significant` as a whole, the hours must

@@ -7,8 +7,12 @@ namespace barq::env {
 Stress stress_test(const Market& market, const Ledger& ledger) {
   std::vector<Action> late(ledger.decisions.size(), Action::flat);
   std::copy(ledger.decisions.begin(), ledger.decisions.end() - 1, late.begin() + 1);
-  Stress stress{.late_net_profit = simulate(market, ledger.range, late).net_profit()};
+  const Ledger delayed = simulate(market, ledger.range, late);
+  Stress stress{.late_net_profit = delayed.net_profit()};
   if (ledger.trades.empty()) return stress;
+
+  const double mean_return = moments_of(bar_returns(ledger)).mean;
+  if (mean_return > 0) stress.late_share = moments_of(bar_returns(delayed)).mean / mean_return;
 
   double traded_value = 0;
   double paid = 0;

@@ -71,8 +71,9 @@ struct Stress {
   /// The extra cost of a round trip that would erase the profit, in basis points of the traded value and in money.
   std::optional<double> break_even_bp;
   std::optional<double> break_even_per_trade;
-  std::optional<double> paid_bp;  ///< what a round trip did cost
-  double late_net_profit = 0;     ///< with every fill one bar late
+  std::optional<double> paid_bp;     ///< what a round trip did cost
+  double late_net_profit = 0;        ///< with every fill one bar late
+  std::optional<double> late_share;  ///< the share of the mean bar return that is then left, where that was positive
 };
 
 struct MonthProfit {
@@ -99,7 +100,7 @@ struct Assessment {
   std::optional<SeedSpread> seeds;  ///< with two seeds or more
   Stress stress;
   ProfitCalendar calendar;
-  /// constant_policy, rollover_profit, session_profit, zero_spread, ruin, size_capped, ambiguous_bars, seeds_disagree,
+  /// constant_policy, rollover_profit, zero_spread, ruin, size_capped, ambiguous_bars, seeds_disagree,
   /// overfit_search
   std::vector<Warning> warnings;
 };
