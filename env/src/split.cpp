@@ -11,7 +11,7 @@
 namespace barq::env {
 namespace {
 
-constexpr std::size_t fewest_training_bars = 20;
+constexpr std::size_t fewest_training_bars = 10;
 constexpr std::size_t fewest_scored_bars = 2;  // one decision and its fill
 constexpr std::size_t most_folds = 1000;
 

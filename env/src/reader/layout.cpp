@@ -68,7 +68,8 @@ char detect_decimal_mark(const Sample& sample, Layout& layout) {
     const char mark = price[at];
     const std::string doubt =
         fmt::format("in prices such as {}, '{}' may mark decimals or thousands", printable(price), mark);
-    if (mark == ',' && sample.separator() != ';') throw InputError(doubt + R"(: set data.decimal to "," or ".")");
+    if (mark == ',' && sample.separator() != ';')
+      throw InputError(doubt + ": set data.decimal to comma if it marks decimals, else to point");
     if (sample.separator() == ';') {
       layout.warnings.push_back({"assumed_decimal", doubt + "; it is read as decimals. Set data.decimal to settle it"});
     }
@@ -128,7 +129,7 @@ void describe_layout(const Sample& sample, Layout& layout) {
 
 Layout detect_layout(std::string_view start, bool whole, const ReadOptions& options) {
   if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',') {
-    throw InputError(R"(data.decimal must be "." or ",")");
+    throw InputError("data.decimal must be a point or a comma");
   }
   const auto sample = take_sample(start, whole, options);
   if (sample->data().empty()) refuse_without_numbers(*sample);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "barq/kernels/error.hpp"
 #include "config/key_table.hpp"
 
@@ -10,6 +12,103 @@ void check_data_source(const Scenario& scenario) {
   if (scenario.data.file.empty() && !scenario.data.synthetic) {
     throw InputError("there are no bars to trade. Set data.file or data.synthetic, or pass --data FILE.");
   }
+}
+
+void check_date_range(const Scenario& scenario) {
+  const env::ReadOptions& options = scenario.data.options;
+  if (options.from && options.to && *options.from > *options.to)
+    throw InputError("data.from must not be after data.to.");
+}
+
+/// A key of ReadOptions that is null or text of a form, which `parse` reads and `format` writes.
+template <typename T, typename Parse, typename Format>
+void add_parsed_option(KeyTable& keys, const std::string& path, std::optional<T> env::ReadOptions::*option,
+                       const std::string& form, Parse parse, Format format, std::string help) {
+  keys.add(
+      path, rules::text(form).or_null(), std::move(help),
+      [=](Scenario& scenario, const Value& value) {
+        const auto& parsed = scenario.data.options.*option = value.is_null() ? std::nullopt : parse(value.text);
+        if (!value.is_null() && !parsed) throw InputError(fmt::format("'{}' is not {}.", excerpt(value.text), form));
+      },
+      [=](const Scenario& scenario) {
+        const auto& field = scenario.data.options.*option;
+        return field ? Value::word(format(*field)) : Value{};
+      });
+}
+
+/// A key of ReadOptions that holds one of `marks`, given as itself or by its name.
+void add_mark_option(KeyTable& keys, const std::string& path, char env::ReadOptions::*option,
+                     const std::vector<std::pair<std::string, char>>& marks, std::string help) {
+  std::vector<std::string> words;
+  words.reserve(marks.size());
+  for (const auto& mark : marks) words.push_back(mark.first);
+  const Rule rule = rules::words(words).or_auto();
+  keys.add(
+      path, rule, std::move(help),
+      [=](Scenario& scenario, const Value& value) {
+        const auto mark =
+            std::find_if(marks.begin(), marks.end(), [&](const auto& m) { return m.first == value.text; });
+        scenario.data.options.*option = mark == marks.end() ? '\0' : mark->second;
+      },
+      [=](const Scenario& scenario) {
+        const char chosen = scenario.data.options.*option;
+        const auto mark = std::find_if(marks.begin(), marks.end(), [&](const auto& m) { return m.second == chosen; });
+        return mark == marks.end() ? unset_value(rule) : Value::word(mark->first);
+      });
+}
+
+void add_column_key(KeyTable& keys, const std::string& role, std::string help) {
+  const Rule rule = rules::any_of({rules::whole(1, env::max_bar_line_bytes), rules::text("a column's name")}).or_auto();
+  keys.add(
+      "data.columns." + role, rule, std::move(help),
+      [=](Scenario& scenario, const Value& value) {
+        scenario.data.options.columns.erase(role);
+        if (!is_unset(rule, value)) scenario.data.options.columns[role] = value.text;
+      },
+      [=](const Scenario& scenario) {
+        const auto column = scenario.data.options.columns.find(role);
+        return column == scenario.data.options.columns.end() ? unset_value(rule) : Value::word(column->second);
+      });
+}
+
+void add_format_keys(KeyTable& keys) {
+  using namespace rules;
+  keys.section("data.columns", "The file's columns, each by its name or its position from 1.");
+  add_column_key(keys, "date", "The date, with or without the time of day.");
+  add_column_key(keys, "time", "The time of day, or the whole time.");
+  for (const char* role : {"open", "high", "low", "close"})
+    add_column_key(keys, role, fmt::format("The {} price.", role));
+  add_column_key(keys, "adjusted_close", "The close adjusted for splits and dividends.");
+  add_column_key(keys, "volume", "The volume; none leaves it out.");
+  add_column_key(keys, "spread", "The spread in points; none leaves it out.");
+  keys.add("data.time_format", BARQ_FIELD(data.options.time_format), text("a time format").or_auto(),
+           "day_first, month_first, year_first, unix, unix_ms, spreadsheet, or a pattern such as \"%d.%m.%Y %H:%M\".");
+  keys.add("data.time_zone", BARQ_FIELD(data.options.time_zone), text("a time zone").or_null(),
+           "The zone of times that have no offset: UTC, +02:00, Europe/Athens or America/New_York+7.");
+  keys.add("data.to_time_zone", BARQ_FIELD(data.options.to_time_zone), text("a time zone").or_null(),
+           "The zone to put the bars in. Without it, times of a known zone become UTC.");
+  keys.add("data.encoding", BARQ_FIELD(data.options.encoding), text("an encoding").or_auto(),
+           "The file's encoding, as iconv names it.");
+  add_mark_option(
+      keys, "data.separator", &env::ReadOptions::separator,
+      {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"pipe", '|'}, {"space", ' '}, {",", ','}, {";", ';'}},
+      "What stands between cells.");
+  add_mark_option(keys, "data.decimal", &env::ReadOptions::decimal,
+                  {{"point", '.'}, {"comma", ','}, {".", '.'}, {",", ','}}, "The decimal mark.");
+}
+
+void add_preparation_keys(KeyTable& keys) {
+  keys.add("data.strict", BARQ_FIELD(data.options.strict), rules::truth(),
+           "Whether to refuse a file that needs a row dropped or repaired.");
+  keys.add("data.adjusted", BARQ_FIELD(data.options.adjusted), rules::truth(),
+           "Whether to scale prices by the file's adjusted close, for splits and dividends.");
+  add_parsed_option(keys, "data.resample", &env::ReadOptions::resample, "a length of time, such as 15min, 4h, 1d or H1",
+                    env::parse_duration, env::format_duration, "Join the file's bars into longer ones.");
+  const std::string date = "a date with the year first, such as 2024-03-01";
+  add_parsed_option(keys, "data.from", &env::ReadOptions::from, date, env::parse_time, env::format_time,
+                    "Leave out the file's earlier bars.");
+  add_parsed_option(keys, "data.to", &env::ReadOptions::to, date, env::parse_end_time, env::format_time,
+                    "Leave out the file's later bars; a bare date keeps its whole day.");
 }
 
 }  // namespace
@@ -24,9 +123,12 @@ void add_data_keys(KeyTable& keys) {
         if (!value.is_null()) scenario.data.synthetic.reset();
       },
       [](const Scenario& scenario) { return write_field(path().or_null(), scenario.data.file); });
+  add_format_keys(keys);
+  add_preparation_keys(keys);
   add_synthetic_keys(keys);
   keys.exclusive("data.file", "data.synthetic");
   keys.require(check_data_source);
+  keys.require(check_date_range);
 }
 
 }  // namespace barq::scenarios
