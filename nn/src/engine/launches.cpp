@@ -35,6 +35,7 @@ DeviceOp device_op(const Graph& graph, const Op& op) {
                  op.scale};
   for (std::size_t i = 0; i < op.inputs.size(); ++i) entry.in.at(i) = device_operand(graph, op.inputs[i], op.rows);
   for (std::size_t i = 0; i < op.outputs.size(); ++i) entry.out.at(i) = device_operand(graph, op.outputs[i], op.rows);
+  if (op.kind == OpKind::sum_rows) entry.in[0].part_stride = 0;  // it reads all parts
   return entry;
 }
 
