@@ -56,7 +56,7 @@ typedef float8 lanes;
     power = power * rest + 0.24022242f;                                                               \
     power = power * rest + 0.69314698f;                                                               \
     power = power * rest + 1.0f;                                                                      \
-    return power * (x < -50.0f ? (type)0.0f : as_type(as_ints(whole) << 23));                         \
+    return x < -50.0f ? (type)0.0f : power * as_type(as_ints(whole) << 23);                           \
   }
 
 DEFINE_VECTOR(lanes, lanes, LANES, as_lanes, as_int_lanes)
