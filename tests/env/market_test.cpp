@@ -256,6 +256,9 @@ TEST_CASE("Wrong rules are refused by their key", "[market]") {
   CHECK_THROWS_WITH(Market(bars, {.spread = 20}), has("market.spread") && has("points"));
   CHECK_THROWS_WITH(Market(bars, {.commission = {.rate = NAN}}), has("market.commission.rate"));
   CHECK_THROWS_WITH(Market(bars, {.size = {.amount = 40}, .leverage = 30}), has("market.leverage"));
+  CHECK_THROWS_WITH(Market(bars, {.stop_out = 0.3}), has("market.leverage"));
+  CHECK_THAT(Market(bars, {.stop_loss = Distance{50}}).warnings({0, 2}).at(0).message, has("market.stop_loss"));
+  CHECK_THAT(Market(bars, {.swap = {-7, 2}}).warnings({0, 2}).at(0).message, has("market.contract_size"));
   CHECK_THROWS_WITH(Market(bars, {.stop_loss = Distance{-1}}), has("market.stop_loss"));
   CHECK_THROWS_WITH(Market(bars, {}, {.volatility_period = 0}), has("reward.volatility_period"));
   std::vector<double> swings(400, 1);

@@ -189,6 +189,20 @@ TEST_CASE("Each synthetic market pays its informed trader the stated drift", "[s
   CHECK_THROWS_WITH(make_synthetic({.lag = 0}), test::has("data.synthetic.lag"));
 }
 
+TEST_CASE("No stop or target has an edge in a random walk", "[synthetic]") {
+  const Bars bars = make_synthetic({.kind = SyntheticKind::noise, .bars = 50000}).bars;
+  for (const double distance : {0.01, 0.05}) {
+    for (const MarketRules& rules :
+         {MarketRules{.stop_loss = Distance{distance}}, MarketRules{.take_profit = Distance{distance}}}) {
+      const Market market(bars, rules);
+      const Ledger ledger = simulate(market, {0, bars.size()}, [](std::size_t bar, Action, double) {
+        return bar % 2 == 0 ? Action::buy : Action::sell;
+      });
+      CHECK(std::abs(moments_of(ledger.rewards).sharpe().value_or(1)) * std::sqrt(50000) < 3);
+    }
+  }
+}
+
 TEST_CASE("An informed trader reads only what the bars show", "[synthetic]") {
   const auto side = [](double lean) { return lean >= 0 ? Action::buy : Action::sell; };
   const auto shadow_lean = [](const Bars& bars, std::size_t bar) {

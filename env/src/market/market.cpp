@@ -70,6 +70,30 @@ void require_price_distances(const Bars& bars, const MarketRules& rules) {
   }
 }
 
+/// Rules that are possible, but more likely given in the wrong unit.
+std::vector<Warning> suspect_rules(const MarketRules& rules, double price) {
+  std::vector<Warning> warnings;
+  const auto check_level = [&](std::string_view key, const std::optional<Distance>& level) {
+    if (!level || level->in_atr || level->amount < price) return;
+    warnings.push_back({"suspect_rule", fmt::format("{} is {}, which is more than the price of {}. It is a price "
+                                                    "distance, not a count of points or pips.",
+                                                    key, level->amount, price)});
+  };
+  check_level("market.stop_loss", rules.stop_loss);
+  check_level("market.take_profit", rules.take_profit);
+
+  const double per_lot =
+      std::max({rules.commission.per_lot, std::abs(rules.swap.long_rate), std::abs(rules.swap.short_rate)});
+  const double lot_value = rules.contract_size * price;
+  if (per_lot > 0.1 * lot_value) {
+    warnings.push_back(
+        {"suspect_rule", fmt::format("A lot is worth only {:g}, yet its commission or swap is {}. Set "
+                                     "market.contract_size to the units in a lot, such as 100000 for FX.",
+                                     lot_value, per_lot)});
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Market::Market(const Bars& bars, const MarketRules& rules, const RewardRules& reward)
@@ -119,13 +143,17 @@ double Market::open_profit(std::size_t bar, Action position, double entry_price)
 }
 
 std::vector<Warning> Market::warnings(Range range) const {
-  if (rules_.commission != Commission{} || rules_.slippage > 0) return {};
-  for (std::size_t bar = range.begin; bar < range.end; ++bar) {
-    if (spread(bar) > 0) return {};
+  if (range.empty()) return {};
+  std::vector<Warning> warnings = suspect_rules(rules_, bars_->close[range.begin]);
+  bool costs = rules_.commission != Commission{} || rules_.slippage > 0;
+  for (std::size_t bar = range.begin; bar < range.end && !costs; ++bar) costs = spread(bar) > 0;
+  if (!costs) {
+    warnings.push_back(
+        {"zero_spread",
+         "Trading costs nothing here: there is no spread, commission or slippage, so any profit is overstated. "
+         "Set market.spread or market.commission to what your broker charges."});
   }
-  return {{"zero_spread",
-           "Trading costs nothing here: there is no spread, commission or slippage, so any profit is overstated. "
-           "Set market.spread or market.commission to what your broker charges."}};
+  return warnings;
 }
 
 }  // namespace barq::env

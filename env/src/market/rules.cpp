@@ -55,6 +55,8 @@ void validate(const MarketRules& rules) {
   }
   require_setting(rules.stop_out >= 0 && rules.stop_out <= 1, "market.stop_out", rules.stop_out,
                   "a share of the margin from 0 to 1, such as 0.5 for 50%");
+  require_setting(rules.leverage || rules.stop_out == MarketRules{}.stop_out, "market.stop_out", rules.stop_out,
+                  "given together with market.leverage, which sets the margin");
   if (rules.leverage) {
     require_amount("market.leverage", *rules.leverage);
     require_setting(rules.size.kind != Sizing::Kind::fraction || rules.size.amount <= *rules.leverage,

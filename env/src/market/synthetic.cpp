@@ -83,6 +83,13 @@ Time weekday_hour(std::size_t bar) {
   return make_time({2020, 1, 6}) + hours * 3600;
 }
 
+/// A shadow's length in basis points. A random walk's is that of a Brownian bridge, so that no stop or target has an
+/// edge in it either. The others' are short, so that a marked shadow is never mistaken.
+double plain_shadow(const SyntheticSettings& settings, double body, double uniform) {
+  if (settings.kind != SyntheticKind::noise) return 0.5 * settings.noise * uniform;
+  return (std::sqrt(body * body - 2 * settings.noise * settings.noise * std::log(uniform)) - std::abs(body)) / 2;
+}
+
 double on_synthetic_grid(double price) { return std::round(price * 1e5) / 1e5; }
 
 }  // namespace
@@ -122,7 +129,8 @@ SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t 
   double open = 100;
   for (std::size_t bar = 0; bar < settings.bars; ++bar) {
     const RuleEffect effect = rule.next(bars, random);
-    const double close = on_synthetic_grid(open * (1 + 1e-4 * (effect.move + settings.noise * random.normal())));
+    const double body = effect.move + settings.noise * random.normal();
+    const double close = on_synthetic_grid(open * (1 + 1e-4 * body));
     // Below these bounds the price grid would swallow the moves; above them a float would not hold the price.
     if (close < 0.01 || close > 1e30) {
       throw InputError(
@@ -130,8 +138,8 @@ SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t 
                       "data.synthetic.drift or data.synthetic.noise",
                       to_string(settings.kind), close, bar));
     }
-    const double upper = 0.5 * settings.noise * random.uniform() + std::max(-effect.tail, 0.0);
-    const double lower = 0.5 * settings.noise * random.uniform() + std::max(effect.tail, 0.0);
+    const double upper = plain_shadow(settings, body, random.uniform()) + std::max(-effect.tail, 0.0);
+    const double lower = plain_shadow(settings, body, random.uniform()) + std::max(effect.tail, 0.0);
     bars.time.push_back(weekday_hour(bar));
     bars.open.push_back(open);
     bars.high.push_back(std::max({open, close, on_synthetic_grid(std::max(open, close) * (1 + 1e-4 * upper))}));

@@ -57,7 +57,7 @@ class Market {
   /// distances when there is only a target). 0 when flat or without stops.
   double open_profit(std::size_t bar, Action position, double entry_price) const;
 
-  /// `zero_spread` when trading in `range` costs nothing at all.
+  /// `zero_spread` when trading in `range` costs nothing at all, and `suspect_rule` for a likely wrong unit.
   std::vector<Warning> warnings(Range range) const;
 
  private:

@@ -100,8 +100,8 @@ struct Assessment {
   std::optional<SeedSpread> seeds;  ///< with two seeds or more
   Stress stress;
   ProfitCalendar calendar;
-  /// constant_policy, rollover_profit, zero_spread, ruin, size_capped, ambiguous_bars, seeds_disagree,
-  /// overfit_search
+  /// Those of Market::warnings(), and constant_policy, rollover_profit, ruin, size_capped, ambiguous_bars,
+  /// seeds_disagree, overfit_search
   std::vector<Warning> warnings;
 };
 
