@@ -34,7 +34,7 @@ struct MemoryNeed {
 };
 
 /// Agents that train in the same launches. Markets, replay, random numbers and counters stay on the device, and an
-/// agent's results depend on its spec alone. Every call but train() and keep_best() waits for the queue.
+/// agent's results depend on its spec alone. train() only queues; whatever reads or changes an agent waits.
 class Population {
  public:
   /// All specs must have one shape. What the histories point at must outlive the population; only the training and

@@ -40,7 +40,8 @@ struct PopulationShape {
   bool prioritised = false;
   std::size_t batch = 0;
   std::size_t envs = 0;
-  std::size_t capacity = 0;  ///< A multiple of `envs`.
+  std::size_t capacity = 0;      ///< A multiple of `envs`.
+  std::size_t warmup_steps = 0;  ///< Of each market, before the first update.
   nn::Precision precision = nn::Precision::automatic;
   nn::OptimizerSpec optimizer;
 

@@ -17,15 +17,15 @@ std::vector<double> discounted_returns(std::span<const double> rewards, double g
 
 /// A sample of the discounted returns that a support must hold.
 struct ReturnSample {
-  std::vector<double> returns;  ///< Sorted.
-  double low = 0;               ///< The range that `auto` covers; it includes 0.
+  std::vector<double> returns;
+  double low = 0;  ///< The range that `auto` covers; it includes 0.
   double high = 0;
 
   /// Takes in the returns of one more way to trade.
   void add(std::vector<double> more);
 };
 
-/// The returns of holding each allowed position through `range`, with room for the costs of a change.
+/// The returns of holding each allowed position through `range`, with and without the cost of changing to it.
 ReturnSample sample_returns(const env::Market& market, env::Range range, double gamma);
 
 /// Fills the bounds that are unset. When both are, 0 falls on an atom.

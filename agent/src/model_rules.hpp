@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "barq/agent/model.hpp"
+
+namespace barq::agent {
+
+/// Throws InputError unless all but the scaler and the weights is in range and fits together.
+void require_consistent(const Model& model);
+
+/// That, and a finite scaler and at least one seed of finite weights, all of the right sizes.
+void require_usable(const Model& model);
+
+/// All but the scaler, the weights and the notes, as JSON. parse_settings throws InputError.
+std::string settings_json(const Model& model);
+Model parse_settings(const std::string& json);
+
+/// The first setting in which two networks differ, such as "encoder.width is 32 in the model and 64 here".
+std::string first_difference(const nn::NetworkSpec& saved, const nn::NetworkSpec& wanted);
+
+}  // namespace barq::agent

@@ -1,0 +1,170 @@
+// From a network's outputs to return distributions and a chosen action. barq/agent/distribution.hpp is the host's twin.
+// Returns are counted in atoms here: 0 is Vmin and ATOMS - 1 is Vmax.
+// Defines: ALGORITHM, ATOMS, DUELING, TEAMS and STRIDE, the floats between two rows in local memory.
+
+#include "agent/team.cl"
+
+#define ALGORITHM_C51 0
+#define ALGORITHM_DQN 1
+#define ALGORITHM_QUANTILE 2
+
+enum { CHOICE_MEAN, CHOICE_CVAR, CHOICE_PROBABILITY, CHOICE_MODE };
+
+#define ACTIONS 3
+#define SELL 1
+#define ROW (ALGORITHM == ALGORITHM_DQN ? 1 : ATOMS)
+#define OUTPUTS ((ACTIONS + DUELING) * ROW)
+#define MIDDLE_ATOM (0.5f * (ATOMS - 1))
+#define ATOMS_PER_OUTPUT (0.125f * (ATOMS - 1))  // dqn and quantile
+
+typedef struct {
+  int choice;
+  float cvar_alpha;
+  float zero_atom;  // where a return of 0 lies
+  int long_only;
+} Chooser;
+
+// Number i of an action's row, from the outputs for one state.
+float head_value(global const float* outputs, int action, int i) {
+  const float own = outputs[action * ROW + i];
+  if (!DUELING) return own;
+  return own + outputs[ACTIONS * ROW + i] - (outputs[i] + outputs[ROW + i] + outputs[2 * ROW + i]) * (1.0f / ACTIONS);
+}
+
+// The team calls these two together.
+void load_row(local float* row, global const float* outputs, int action) {
+  TEAM_FOR(i, ROW) row[i] = head_value(outputs, action, i);
+}
+
+void load_actions(local float* rows, global const float* outputs) {
+  for (int action = 0; action < ACTIONS; ++action) load_row(rows + action * STRIDE, outputs, action);
+}
+
+// One work-item calls each of the functions below, on a whole row.
+
+#if CPU_STYLE
+
+float sum16(float16 values) {
+  const float8 eight = values.lo + values.hi;
+  const float4 four = eight.lo + eight.hi;
+  return (four.x + four.z) + (four.y + four.w);
+}
+
+float max16(float16 values) {
+  const float8 eight = max(values.lo, values.hi);
+  const float4 four = max(eight.lo, eight.hi);
+  return max(max(four.x, four.z), max(four.y, four.w));
+}
+
+#define ATOM_INDICES(first) ((float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + (float)(first))
+#define VECTOR_AT(row, i) (*(local float16*)((row) + (i)))
+
+// The row's atoms from `first` on, with `padding` past the last.
+float16 load_atoms(local const float* row, int first, float padding) {
+  return ATOM_INDICES(first) < (float)ATOMS ? VECTOR_AT(row, first) : (float16)padding;
+}
+
+// Turns logits into probabilities and gives the logarithm of the normaliser.
+float softmax(local float* row) {
+  float16 tops = -INFINITY;
+  for (int i = 0; i < ATOMS; i += 16) tops = max(tops, load_atoms(row, i, -INFINITY));
+  const float top = max16(tops);
+  float16 sums = 0.0f;
+  for (int i = 0; i < ATOMS; i += 16) {
+    // Subnormal probabilities would slow every kernel that they reach.
+    const float16 gap = load_atoms(row, i, -INFINITY) - top;
+    const float16 mass = gap < -60.0f ? (float16)0.0f : exp(gap < -60.0f ? (float16)0.0f : gap);
+    VECTOR_AT(row, i) = mass;
+    sums += mass;
+  }
+  const float sum = sum16(sums);
+  for (int i = 0; i < ATOMS; i += 16) VECTOR_AT(row, i) *= 1.0f / sum;
+  return top + log(sum);
+}
+
+// Counted from the middle atom, which keeps more digits.
+float centred_mean(local const float* row) {
+  float16 sums = 0.0f;
+  for (int i = 0; i < ATOMS; i += 16) sums += load_atoms(row, i, 0.0f) * (ATOM_INDICES(i) - MIDDLE_ATOM);
+  return sum16(sums);
+}
+
+#else
+
+float softmax(local float* row) {
+  float top = row[0];
+  for (int i = 1; i < ATOMS; ++i) top = fmax(top, row[i]);
+  float sum = 0.0f;
+  for (int i = 0; i < ATOMS; ++i) {
+    const float mass = exp(row[i] - top);
+    row[i] = mass;
+    sum += mass;
+  }
+  const float share = 1.0f / sum;
+  for (int i = 0; i < ATOMS; ++i) row[i] *= share;
+  return top + log(sum);
+}
+
+float centred_mean(local const float* row) {
+  float sum = 0.0f;
+  for (int i = 0; i < ATOMS; ++i) sum += row[i] * ((float)i - MIDDLE_ATOM);
+  return sum;
+}
+
+#endif
+
+// Splits `mass` at `place` between the two nearest atoms of `row`.
+#define DEPOSIT(row, place, mass)                                     \
+  do {                                                                \
+    const float inside = fmin(fmax(place, 0.0f), (float)(ATOMS - 1)); \
+    const int below = min((int)inside, ATOMS - 2);                    \
+    const float upper = (inside - (float)below) * (mass);             \
+    (row)[below] += (mass)-upper;                                     \
+    (row)[below + 1] += upper;                                        \
+  } while (0)
+
+// Replaces an action's outputs with its probabilities over the atoms.
+void to_probabilities(local float* row) {
+#if ALGORITHM == ALGORITHM_C51
+  softmax(row);
+#else
+  float mass[ATOMS];
+  for (int i = 0; i < ATOMS; ++i) mass[i] = 0.0f;
+  for (int i = 0; i < ROW; ++i) DEPOSIT(mass, MIDDLE_ATOM + row[i] * ATOMS_PER_OUTPUT, 1.0f / ROW);
+  for (int i = 0; i < ATOMS; ++i) row[i] = mass[i];
+#endif
+}
+
+float score(local const float* row, const Chooser chooser) {
+  if (chooser.choice == CHOICE_MEAN) return centred_mean(row);
+  float sum = 0.0f;
+  if (chooser.choice == CHOICE_CVAR) {
+    float left = chooser.cvar_alpha;
+    for (int i = 0; i < ATOMS && left > 0.0f; ++i) {
+      const float taken = fmin(row[i], left);
+      sum += taken * ((float)i - MIDDLE_ATOM);
+      left -= taken;
+    }
+    return sum;
+  }
+  if (chooser.choice == CHOICE_PROBABILITY) {
+    for (int i = 0; i < ATOMS; ++i) sum += row[i] * clamp((float)i - chooser.zero_atom + 0.5f, 0.0f, 1.0f);
+    return sum;
+  }
+  int likeliest = 0;
+  for (int i = 1; i < ATOMS; ++i) likeliest = row[i] > row[likeliest] ? i : likeliest;
+  return (float)likeliest - MIDDLE_ATOM + centred_mean(row) * (0.5f / ATOMS);
+}
+
+int best_action(local const float* scores, const Chooser chooser) {
+  const int side = !chooser.long_only && scores[SELL] > scores[0] ? SELL : 0;
+  return scores[2] > scores[side] ? 2 : side;
+}
+
+// The group calls this together, on `count` rows of outputs. It leaves their probabilities and scores.
+void score_outputs(local float* rows, local float* scores, int count, const Chooser chooser) {
+  GROUP_FOR(row, count) {
+    to_probabilities(rows + row * STRIDE);
+    scores[row] = score(rows + row * STRIDE, chooser);
+  }
+}

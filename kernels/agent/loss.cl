@@ -1,0 +1,166 @@
+// The loss of every sampled transition and its gradient at the network's outputs, in one launch.
+// Grid: [ceil(BATCH / TEAMS)][agents] groups; a team takes one sample.
+
+#include "agent/projection.cl"
+#include "agent/training_data.cl"
+
+#define STATE_OUTPUTS (VARIANTS * OUTPUTS)
+#define NEXT_ROWS (VARIANTS * ACTIONS)  // the actions at each next position
+#define PAIR_ROWS (VARIANTS + PAIRS)    // the target at each next position, then the trained pairs
+
+// The quantile loss is quadratic within this many output units of 0.
+#define HUBER_WIDTH 0.1f
+
+// A target's mass counts as clipped when it lies further than this many atoms outside the support.
+#define CLIP_MARGIN 0.01f
+
+// Each of these replaces the `trained` row with its gradient and gives this work-item's share of the loss.
+// The target's return in atoms is shift + discount * the next state's.
+
+float categorical_loss(local float* trained, local const float* target, local float* wanted, float shift,
+                       float discount, global const float* outputs, int action, float log_normaliser) {
+  project(wanted, target, shift, discount);
+  float loss = 0.0f;
+  TEAM_FOR(i, ATOMS) loss += wanted[i] * (log_normaliser - head_value(outputs, action, i));
+  TEAM_FOR(i, ATOMS) trained[i] -= wanted[i];
+  return loss;
+}
+
+float value_loss(local float* trained, local const float* target, float shift, float discount) {
+  const float offset = (shift + (discount - 1.0f) * MIDDLE_ATOM) / ATOMS_PER_OUTPUT;
+  float loss = 0.0f;
+  TEAM_FOR(i, ROW) {
+    const float own = trained[i];
+    float gradient = 0.0f;
+    for (int j = 0; j < ROW; ++j) {
+      const float excess = own - (offset + discount * target[j]);
+      if (ALGORITHM == ALGORITHM_DQN) {
+        gradient += excess;
+        loss += 0.5f * excess * excess;
+      } else {
+        const float level = ((float)i + 0.5f) / ROW;
+        const float side = excess > 0.0f ? 1.0f - level : level;
+        const float slope = min(max(excess * (1.0f / HUBER_WIDTH), -1.0f), 1.0f);
+        gradient += side * slope;
+        loss += side * slope * (excess - 0.5f * HUBER_WIDTH * slope);
+      }
+    }
+    trained[i] = gradient * (1.0f / ROW);
+  }
+  return loss * (1.0f / ROW);
+}
+
+// This work-item's share of the target's mean, in atoms, and of its mass below and above the support.
+float3 describe_target(local const float* target, float shift, float discount) {
+  float3 sums = 0.0f;
+  TEAM_FOR(j, ROW) {
+    const bool categorical = ALGORITHM == ALGORITHM_C51;
+    const float mass = categorical ? target[j] : 1.0f / ROW;
+    const float place = shift + discount * (categorical ? (float)j : MIDDLE_ATOM + target[j] * ATOMS_PER_OUTPUT);
+    sums += mass * (float3)(place, place<-CLIP_MARGIN, place> ATOMS - 1 + CLIP_MARGIN);
+  }
+  return sums;
+}
+
+// With all_actions, a long-only agent learns nothing about selling.
+bool is_taught(int pair, const Chooser chooser) {
+  return VARIANTS == 1 || !chooser.long_only || (pair / ACTIONS != SELL && pair % ACTIONS != SELL);
+}
+
+// Writes the gradient of one state's outputs. `rows` holds that of each action, or of the one action taken.
+void write_gradients(global float* gradients, local const float* rows, const float3 scales) {
+  TEAM_FOR(i, ROW) {
+    const float3 own = VARIANTS == 1 ? (float3)(rows[i]) : (float3)(rows[i], rows[STRIDE + i], rows[2 * STRIDE + i]);
+    const float first = own.x * scales.x, second = own.y * scales.y, third = own.z * scales.z;
+    const float sum = first + second + third;
+    const float shared = DUELING ? sum * (1.0f / ACTIONS) : 0.0f;
+    gradients[i] = first - shared;
+    gradients[ROW + i] = second - shared;
+    gradients[2 * ROW + i] = third - shared;
+    if (DUELING) gradients[ACTIONS * ROW + i] = sum;
+  }
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const AgentData* restrict agents,
+                                                                    global const float* restrict outputs,
+                                                                    global Sample* samples,
+                                                                    global float* restrict gradients,
+                                                                    global Tally* restrict tallies) {
+  local float next_rows[TEAMS * NEXT_ROWS * STRIDE] __attribute__((aligned(64)));
+  local float pair_rows[TEAMS * PAIR_ROWS * STRIDE] __attribute__((aligned(64)));
+  local float scores[TEAMS * NEXT_ROWS];
+  local float log_normalisers[TEAMS * PAIR_ROWS];
+  local float4 shares[GROUP];
+
+  const int agent = get_group_id(1);
+  const Chooser chooser = agents[agent].chooser;
+  const float vmin = agents[agent].vmin, atom_step = agents[agent].atom_step;
+  const int wanted_index = get_group_id(0) * TEAMS + TEAM;
+  const int index = min(wanted_index, BATCH - 1);  // spare teams repeat the last sample and write nothing
+  global Sample* sample = samples + agent * BATCH + index;
+  const int action = sample->action;
+  const float discount = sample->discount, weight = sample->weight;
+  global const float* now = outputs + (agent * ROWS + index) * STATE_OUTPUTS;
+  local float* next = next_rows + TEAM * NEXT_ROWS * STRIDE;
+  local float* targets = pair_rows + TEAM * PAIR_ROWS * STRIDE;
+  local float* trained = targets + VARIANTS * STRIDE;
+
+  for (int variant = 0; variant < VARIANTS; ++variant) {
+    load_actions(next + variant * ACTIONS * STRIDE, now + NEXT_ROW * STATE_OUTPUTS + variant * OUTPUTS);
+  }
+  for (int pair = 0; pair < PAIRS; ++pair) {
+    load_row(trained + pair * STRIDE, now + pair / ACTIONS * OUTPUTS, VARIANTS == 1 ? action : pair % ACTIONS);
+  }
+  SYNC();
+  score_outputs(next_rows, scores, TEAMS * NEXT_ROWS, chooser);
+  SYNC();
+  for (int variant = 0; variant < VARIANTS; ++variant) {
+    const int best = best_action(scores + TEAM * NEXT_ROWS + variant * ACTIONS, chooser);
+    load_row(targets + variant * STRIDE, now + TARGET_ROW * STATE_OUTPUTS + variant * OUTPUTS, best);
+  }
+  SYNC();
+#if ALGORITHM == ALGORITHM_C51
+  GROUP_FOR(row, TEAMS * PAIR_ROWS) log_normalisers[row] = softmax(pair_rows + row * STRIDE);
+  SYNC();
+#endif
+
+  float4 share = 0.0f;  // the loss, then what describe_target gives
+  for (int pair = 0; pair < PAIRS; ++pair) {
+    local const float* target = targets + pair % VARIANTS * STRIDE;  // the action is the next position
+    const float shift = (sample->rewards[pair] + (discount - 1.0f) * vmin) / atom_step;
+#if ALGORITHM == ALGORITHM_C51
+    const float own =
+        categorical_loss(trained + pair * STRIDE, target, next, shift, discount, now + pair / ACTIONS * OUTPUTS,
+                         VARIANTS == 1 ? action : pair % ACTIONS, log_normalisers[TEAM * PAIR_ROWS + VARIANTS + pair]);
+#else
+    const float own = value_loss(trained + pair * STRIDE, target, shift, discount);
+#endif
+    if (is_taught(pair, chooser)) share += (float4)(own, describe_target(target, shift, discount));
+  }
+  const float pair_share = VARIANTS == 1 ? 1.0f : (chooser.long_only ? 1.0f / 4 : 1.0f / 9);
+  shares[WORKER] = share * pair_share;
+
+  // A loss or a target that is not finite turns the gradient into NaN, so that the optimizer stops the agent.
+  const float scale = weight * pair_share * (1.0f / BATCH) + 0.0f * (share.x + share.y);
+  for (int variant = 0; variant < VARIANTS && wanted_index < BATCH; ++variant) {
+    const int first = variant * ACTIONS;
+    const float3 taught = VARIANTS == 1 ? (float3)(action == 0, action == 1, action == 2)
+                                        : (float3)(is_taught(first, chooser), is_taught(first + 1, chooser),
+                                                   is_taught(first + 2, chooser));
+    write_gradients(gradients + (agent * BATCH + index) * STATE_OUTPUTS + variant * OUTPUTS, trained + first * STRIDE,
+                    taught * scale);
+  }
+  SYNC();
+
+  if (LANE == 0 && wanted_index < BATCH) {
+    float4 sum = 0.0f;
+    for (int lane = 0; lane < LANES; ++lane) sum += shares[WORKER + lane];
+    sample->loss = sum.x;
+    global Tally* tally = tallies + agent * BATCH + index;
+    tally->updates += 1.0f;
+    tally->loss += sum.x;
+    tally->value += vmin + sum.y * atom_step;
+    tally->clipped_low += sum.z;
+    tally->clipped_high += sum.w;
+  }
+}

@@ -1,0 +1,36 @@
+// One agent's replay: a ring of rows, each with one step of all its markets. A transition names its window by its bar.
+
+#include "agent/training_data.cl"
+
+enum {
+  TERMINATED = 1,   // by ruin
+  EPISODE_END = 2,  // the market's next transition does not follow on from this one
+  EXPLORED = 4,     // the action was not the greedy one
+};
+
+typedef struct {
+  int bar;
+  float reward, open_profit, next_open_profit;
+  uchar position, action, next_position, flags;
+} Transition;
+
+// Some transitions in a row, seen as one.
+typedef struct {
+  float reward, discount;
+  Transition last;
+} Chain;
+
+// Follows the market on from `slot` for up to `steps` transitions. It stops before an exploring action, whose rewards
+// say nothing about the policy, and at the ends of the episode and of the replay.
+Chain follow(global const Transition* replay, int slot, int capacity, int newest_row, uint steps, float gamma) {
+  Chain chain = {replay[slot].reward, gamma, replay[slot]};
+  for (uint step = 1; step < steps && !(chain.last.flags & EPISODE_END) && slot / ENVS != newest_row; ++step) {
+    slot = slot + ENVS < capacity ? slot + ENVS : slot % ENVS;
+    if (replay[slot].flags & EXPLORED) break;
+    chain.last = replay[slot];
+    chain.reward += chain.discount * chain.last.reward;
+    chain.discount *= gamma;
+  }
+  if (chain.last.flags & TERMINATED) chain.discount = 0.0f;
+  return chain;
+}
