@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include "cli/common.hpp"
+#include "cli/results.hpp"
+#include "report/text.hpp"
+#include "study/evaluation.hpp"
+
+namespace barq::cli {
+namespace {
+
+std::optional<env::Time> time_limit(const Arguments& arguments, const std::string& option) {
+  const auto text = arguments.text(option);
+  if (!text) return std::nullopt;
+  if (const auto time = option == "to" ? env::parse_end_time(*text) : env::parse_time(*text)) return time;
+  throw InputError(fmt::format("--{} is '{}', which is not a time. Write 2024-03-01 or 2024-03-01T14:00:00.", option,
+                               scenarios::printable(*text)));
+}
+
+int evaluate_run(const Arguments& arguments) {
+  const auto from = time_limit(arguments, "from");
+  const auto to = time_limit(arguments, "to");
+  const auto deployment = scenarios::Deployment::load(arguments.operand(), model_overrides(arguments));
+  const env::Range range = deployment.range(from, to);
+  const kernels::Device device = open_device(arguments);
+  scenarios::RunFolder folder = open_folder(arguments);
+  const scenarios::Result result = evaluate_model(device, deployment, range);
+  folder.clear({deployment.model_file, deployment.scenario.data.file});
+  const std::string summary = write_results(folder, result);
+  warn(result.warnings);
+  print_outcome(folder, summary);
+  return exit_done;
+}
+
+}  // namespace
+
+Command evaluate_command() {
+  return {.name = "evaluate",
+          .summary = "Judge a saved agent on other bars",
+          .details =
+              "RUN is a run folder or its model file. The agent trades under the market rules that it trained "
+              "with, unless --set changes them. A warning says where the bars overlap what it trained on.",
+          .operands = {"RUN"},
+          .options = {bars_option(),
+                      out_option(),
+                      force_option(),
+                      {"from", "TIME", "Trade from this time; earlier bars only fill the window"},
+                      {"to", "TIME", "Trade up to and with this time or day"},
+                      choice_option(),
+                      set_option(),
+                      device_option()},
+          .examples = {"barq evaluate runs/eurusd --data EURUSD_H1_new.csv --from 2025-01-01 --out runs/2025",
+                       "barq evaluate runs/eurusd --data GBPUSD_H1.csv --choice cvar --out runs/gbpusd"},
+          .run = evaluate_run};
+}
+
+}  // namespace barq::cli

@@ -1,0 +1,39 @@
+#include "cli/common.hpp"
+#include "cli/results.hpp"
+#include "study/evaluation.hpp"
+
+namespace barq::cli {
+namespace {
+
+int replay_actions(const Arguments& arguments) {
+  const scenarios::Scenario scenario = load_scenario(arguments);
+  const std::filesystem::path actions = arguments.text("actions").value_or("");
+  const scenarios::Replay replay = scenarios::replay_decisions(scenario, actions);
+  scenarios::RunFolder folder = open_folder(arguments);
+  folder.clear({actions, scenario.data.file});
+  const std::string summary = write_results(folder, replay.result, replay.first_decision);
+  warn(replay.result.warnings);
+  print_outcome(folder, summary);
+  return exit_done;
+}
+
+}  // namespace
+
+Command replay_command() {
+  return {.name = "replay",
+          .summary = "Trade given decisions through the market, and judge them",
+          .details =
+              "Each row of the file is the time of the bar observed and buy, sell or flat. The order fills at "
+              "the next bar's open, and the position is held on bars without a row. Nothing is learned or "
+              "split, and no OpenCL device is needed.",
+          .operands = {"SCENARIO"},
+          .options = {{.name = "actions", .value = "FILE", .help = "The time,action rows", .required = true},
+                      out_option(),
+                      force_option(),
+                      set_option(),
+                      data_option()},
+          .examples = {"barq replay eurusd.yaml --actions my_signals.csv --out runs/signals"},
+          .run = replay_actions};
+}
+
+}  // namespace barq::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "barq/agent/model.hpp"
+#include "study/job_store.hpp"
+
+namespace barq::scenarios {
+
+/// The finished seeds of one trial in one fold, as a model.
+struct Ensemble {
+  agent::Model model;              ///< Of the seeds that did not diverge.
+  std::vector<std::size_t> seeds;  ///< Which those are.
+  env::Features features;          ///< Of the trial's bars, scaled for the model.
+  std::vector<AgentTraining> training;
+  agent::ClippedMass clipped_targets;
+  std::string engine;
+  std::vector<Warning> warnings;
+};
+
+/// `tries` counts the trials that led to it. Throws Error when every seed diverged.
+Ensemble gather_ensemble(std::span<const Job> jobs, const JobStore& store, std::size_t tries);
+
+}  // namespace barq::scenarios

@@ -1,0 +1,92 @@
+#include "study/held_out.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <utility>
+
+#include "study/ensemble.hpp"
+#include "study/judging.hpp"
+#include "study/provenance.hpp"
+#include "study/selection.hpp"
+
+namespace barq::scenarios {
+namespace {
+
+/// The next fold's agent starts flat, so a fold that another follows ends by closing its position.
+void join_stretch(std::vector<env::Action>& joined, const std::vector<env::Action>& stretch) {
+  if (!joined.empty()) joined.back() = env::Action::flat;
+  joined.insert(joined.end(), stretch.begin(), stretch.end());
+}
+
+std::vector<Warning> search_warnings(const Search& search) {
+  std::vector<Warning> warnings;
+  if (search.diverged > 0) {
+    warnings.push_back(
+        {"diverged", fmt::format("{} of {} trials diverged; trials.csv marks them.", search.diverged, search.trials)});
+  }
+  for (const TrialRow& row : search.rows) {
+    if (row.status != TrialStatus::skipped) continue;
+    warnings.push_back({"trials_skipped", fmt::format("{} of {} combinations were invalid and skipped. The first: {}",
+                                                      search.skipped, search.skipped + search.trials, row.note)});
+    break;
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Outcome evaluate_winners(const Design& design, Search search, const Trainer& trainer) {
+  const Trial& last_winner = design.trials[search.rows[search.winners.back()].trial];
+  const BarSource& source = *last_winner.data->source;
+  const std::size_t tries = design.trained_trials() + design.scenario.verdict.prior_trials;
+  // With the winner's values and the search both in it, `barq run` repeats the one and `barq tune` the other.
+  Scenario resolved = last_winner.scenario;
+  resolved.tune = design.scenario.tune;
+  Outcome outcome{start_result(design.searches() ? "tune" : "run", resolved, source)};
+  Result& result = outcome.result;
+  const env::Market market(*source.bars, resolved.market, resolved.reward);
+
+  std::vector<env::Action> joined;
+  std::map<std::size_t, std::vector<env::Action>> joined_seeds;
+  std::vector<Warning> warnings;
+  std::optional<Warning> overlap;
+  for (std::size_t fold = 0; fold < design.folds; ++fold) {
+    trainer.monitor.throw_if_stopped();
+    const std::size_t winner = search.rows[search.winners[fold]].trial;
+    const std::vector<Job> jobs = jobs_of(design, winner, fold, round_count(design.scenario.tune) - 1);
+    const env::Range test = result.splits.emplace_back(jobs.front().split()).test;
+    Ensemble ensemble = gather_ensemble(jobs, trainer.store, tries);
+    result.training.insert(result.training.end(), ensemble.training.begin(), ensemble.training.end());
+    warnings.insert(warnings.end(), ensemble.warnings.begin(), ensemble.warnings.end());
+    if (!overlap) overlap = overlap_warning(ensemble.model, *source.bars, test);
+
+    const agent::Policy policy(trainer.place.device, ensemble.model, {source.bars.get(), &ensemble.features});
+    const agent::Decisions decisions = policy.decide(market, test);
+    join_stretch(joined, decisions.policy);
+    for (std::size_t index = 0; index < ensemble.seeds.size(); ++index) {
+      join_stretch(joined_seeds[ensemble.seeds[index]], decisions.seeds[index]);
+    }
+    if (fold + 1 < design.folds) continue;
+    describe_agent(result, trainer.place.device, ensemble.engine, resolved.features);
+    result.policy.emplace(view_policy(policy, market, test, decisions.policy)).clipped_targets =
+        ensemble.clipped_targets;
+    outcome.model = std::move(ensemble.model);
+  }
+
+  result.ledger = env::simulate(market, {result.splits.front().test.begin, result.splits.back().test.end}, joined);
+  for (const auto& [seed, decisions] : joined_seeds) {
+    // A seed that diverged in some fold has no whole curve.
+    if (decisions.size() == joined.size()) add_seed(result, market, seed, decisions);
+  }
+  judge_result(result, market, source, {.trials = tries, .overfit_probability = search.overfit_probability});
+  if (overlap) add_caveat(result, *overlap);
+  add_warnings(result, warnings);
+  if (design.searches()) {
+    for (Warning& warning : search_warnings(search)) result.warnings.push_back(std::move(warning));
+    result.search = std::move(search);
+  }
+  return outcome;
+}
+
+}  // namespace barq::scenarios
