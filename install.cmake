@@ -13,6 +13,7 @@ install(EXPORT barq-targets NAMESPACE barq:: DESTINATION ${package_dir})
 file(CONFIGURE OUTPUT barq-config.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
 find_dependency(Boost 1.74)
+find_dependency(date)
 find_dependency(fmt)
 find_dependency(nlohmann_json)
 find_dependency(OpenCL)
