@@ -27,13 +27,6 @@ class LayerEngine final : public Engine {
   GraphPlans plans_;
 };
 
-bool has_head(const Network& network) { return network.head.input_shape().size() > 0; }
-
-std::size_t outputs_of(const Network& network) {
-  return has_head(network) ? network.head.output_shape().size()
-                           : network.encoder.output_shape().size() + network.side_inputs;
-}
-
 void require_elements(const char* name, std::size_t found, std::size_t needed) {
   if (found < needed) {
     throw InputError(fmt::format("{} holds {} values, but this network and batch need {}. See barq/nn/batch.hpp", name,
@@ -47,12 +40,12 @@ void check_engine_shapes(const Network& network, const Batch& batch, const Weigh
     throw InputError("a batch needs at least one agent, row, variant and input. See barq/nn/batch.hpp");
   }
   const Shape joined{1, network.encoder.output_shape().size() + network.side_inputs};
-  if (has_head(network) && network.head.input_shape() != joined) {
+  if (network.has_head() && network.head.input_shape() != joined) {
     throw InputError(fmt::format("the head was not made for the encoding and the side inputs. Make it for [1][{}]",
                                  joined.channels));
   }
   const std::size_t rows = batch.agents * counts.total();
-  const std::size_t outputs = counts.variants * outputs_of(network);
+  const std::size_t outputs = counts.variants * network.outputs();
   const std::size_t parameters = batch.agents * network.layout.size();
   require_elements("Batch::series", batch.series.size(), network.encoder.input_shape().size());
   require_elements("Batch::window_ends", batch.window_ends.size(), rows);

@@ -20,7 +20,7 @@ INLINE void mix_eight(float8* sums, global const float* a, long a_row, long a_st
     offsets[r] = least(r, rows - 1) * a_row;
     sums[r] = 0.0f;
   }
-  _Pragma("unroll 2") for (int k = 0; k < depth; ++k, a += a_step) {
+  ROLLED for (int k = 0; k < depth; ++k, a += a_step) {
     UNROLL for (int r = 0; r < 8; ++r) sums[r] = (float8)a[offsets[r]] * b[k] + sums[r];
   }
 }

@@ -12,6 +12,10 @@ typedef struct {
   int rows, columns, depth, period;
 } Product;
 
+// PoCL unrolls before it inlines, so these loops need bounds that are constant even then.
+#define EACH_TILE_ROW UNROLL for (int r = 0; r < 6; ++r) if (r < tile_rows)
+#define EACH_TILE_VECTOR UNROLL for (int v = 0; v < 2; ++v) if (v < vectors)
+
 // Rows past the matrix repeat its last row and are not stored. `count` is the columns in the tile's last vector.
 INLINE void product_tile(const int tile_rows, const int vectors, const int count, const Product* p, int row, int column,
                          global const float* b, long b_step) {
@@ -19,19 +23,19 @@ INLINE void product_tile(const int tile_rows, const int vectors, const int count
   const long columns = p->columns, a_step = p->a_step;
   global const float* a[6];
   lanes sums[6][2];
-  UNROLL for (int v = 0; v < vectors; ++v) {
+  EACH_TILE_VECTOR {
     const lanes bias = p->bias ? load_part_lanes(p->bias + column + v * LANES, count) : (lanes)0.0f;
-    UNROLL for (int r = 0; r < tile_rows; ++r) sums[r][v] = bias;
+    EACH_TILE_ROW sums[r][v] = bias;
   }
-  UNROLL for (int r = 0; r < tile_rows; ++r) a[r] = p->a + (row + least(r, rows - 1)) * p->a_row;
+  EACH_TILE_ROW a[r] = p->a + (row + least(r, rows - 1)) * p->a_row;
 
   long at = 0;
-  _Pragma("unroll 4") for (int k = p->depth; k > 0; --k, at += a_step, b += b_step) {
+  ROLLED for (int k = p->depth; k > 0; --k, at += a_step, b += b_step) {
     lanes right[2];
-    UNROLL for (int v = 0; v < vectors; ++v) right[v] = load_lanes(b + v * LANES);
-    UNROLL for (int r = 0; r < tile_rows; ++r) {
+    EACH_TILE_VECTOR right[v] = load_lanes(b + v * LANES);
+    EACH_TILE_ROW {
       const lanes left = a[r][at];
-      UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] = left * right[v] + sums[r][v];
+      EACH_TILE_VECTOR sums[r][v] = left * right[v] + sums[r][v];
     }
   }
 
@@ -39,9 +43,9 @@ INLINE void product_tile(const int tile_rows, const int vectors, const int count
   global const float* addend = p->addend;
   const int period = p->period;
   int addend_row = period ? row % period : row;
-  UNROLL for (int r = 0; r < tile_rows; ++r) {
-    if (r >= rows) break;
-    UNROLL for (int v = 0; v < vectors; ++v) {
+  EACH_TILE_ROW {
+    EACH_TILE_VECTOR {
+      if (r >= rows) continue;
       if (addend) sums[r][v] += load_part_lanes(addend + addend_row * columns + column + v * LANES, count);
       store_part_lanes(sums[r][v], c + r * columns + v * LANES, count);
     }

@@ -37,7 +37,8 @@ using LayerPtr = std::shared_ptr<const Layer>;
 /// Layers one after another. With none, it passes its input on.
 class Sequence final : public Layer {
  public:
-  explicit Sequence(Shape input = {}) : input_(input) {}
+  Sequence() = default;
+  explicit Sequence(Shape input) : input_(input) {}
 
   /// `layer` must have been made for the present output_shape().
   void add(LayerPtr layer) { layers_.push_back(std::move(layer)); }

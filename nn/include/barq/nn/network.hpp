@@ -18,6 +18,13 @@ struct Network {
 
   /// Reads [1][encoding + side_inputs] and runs once for each variant. Left as it is, the outputs are the encodings.
   Sequence head;
+
+  bool has_head() const { return head.input_shape().size() > 0; }
+
+  /// For each row and variant.
+  std::size_t outputs() const {
+    return has_head() ? head.output_shape().size() : encoder.output_shape().size() + side_inputs;
+  }
 };
 
 /// Throws an InputError where `spec` is not valid.
