@@ -79,13 +79,18 @@ struct BarTable {
 };
 
 /// In pieces, so that the host never holds a second copy of a long history.
-void upload_table(const BarTable& table, const kernels::Buffer<DeviceBar>& to) {
+void upload_tables(std::span<const BarTable> tables, const kernels::Buffer<DeviceBar>& to) {
   constexpr std::size_t piece = 1 << 16;
   std::vector<DeviceBar> rows;
-  for (std::size_t first = 0; first < table.size; first += piece) {
-    rows.resize(std::min(piece, table.size - first));
-    for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = device_bar(*table.market, first + row);
-    to.write(rows, table.offset + first);
+  std::size_t written = 0;
+  for (const BarTable& table : tables) {
+    for (std::size_t bar = 0; bar < table.size; ++bar) {
+      rows.push_back(device_bar(*table.market, bar));
+      if (rows.size() < piece && written + rows.size() < to.size()) continue;
+      to.write(rows, written);
+      written += rows.size();
+      rows.clear();
+    }
   }
 }
 
@@ -116,9 +121,7 @@ DeviceMarkets::DeviceMarkets(const kernels::Device& device, std::span<const Mark
     rows += table.size;
   }
   bars_ = kernels::Buffer<DeviceBar>(device, rows);
-  if (!device.is_dry_run()) {
-    for (const BarTable& table : tables) upload_table(table, bars_);
-  }
+  if (!device.is_dry_run()) upload_tables(tables, bars_);
 
   std::vector<DeviceRules> rules;
   rules.reserve(agents.size());
