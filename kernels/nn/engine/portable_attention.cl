@@ -28,10 +28,8 @@ typedef struct {
   int row, head, step;
 } Place;
 
-INLINE Place place_of(global const Op* op, int index, int count) {
-  const Place place = {index / count / op->heads, index / count % op->heads, index % count};
-  return place;
-}
+#define PLACE(op, index, count) \
+  { (index) / (count) / (op)->heads, (index) / (count) % (op)->heads, (index) % (count) }
 
 INLINE int query_at(global const Op* op, Place place, int step) {
   return (place.row * op->steps + step) * op->channels + place.head * KEY_SIZE;
@@ -50,7 +48,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attention(ENGINE_
   FIND_TASK(get_group_id(0), get_group_id(1));
   global const Op* op = task.op;
   const int index = task.part * ITEMS + get_local_id(0), channels = op->channels;
-  const Place place = place_of(op, index, op->steps);
+  const Place place = PLACE(op, index, op->steps);
   if (place.row >= op->rows) return;
   const int at = query_at(op, place, place.step), visible = visible_keys(op, place.step);
   global const float *queries = IN(0), *keys = IN(1) + key_at(op, place, 0);
@@ -85,7 +83,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attention(ENGINE_
 
 INLINE void query_gradient(Task task, int index) {
   global const Op* op = task.op;
-  const Place place = place_of(op, index, op->steps);
+  const Place place = PLACE(op, index, op->steps);
   if (place.row >= op->rows) return;
   const int at = query_at(op, place, place.step), visible = visible_keys(op, place.step), channels = op->channels;
   global const float *queries = IN(0), *key = IN(1) + key_at(op, place, 0), *out_gradients = IN(2);
@@ -107,7 +105,7 @@ INLINE void query_gradient(Task task, int index) {
 // Goes from the last query down, so that neighbours with different first queries still read the same one.
 INLINE void key_gradient(Task task, int index) {
   global const Op* op = task.op;
-  const Place place = place_of(op, index, op->span);
+  const Place place = PLACE(op, index, op->span);
   if (place.row >= op->rows) return;
   const int at = key_at(op, place, place.step), channels = op->channels, origin = query_at(op, place, 0);
   const int first = op->option ? max(place.step - (op->span - op->steps), 0) : 0;

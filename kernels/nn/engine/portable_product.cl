@@ -22,10 +22,9 @@ typedef struct {
   bool aligned;
 } Corner;
 
-INLINE Corner corner_of(global const float* matrix, int rows, int columns, int row, int column) {
-  const Corner corner = {matrix + row * columns + column, columns, rows - row, columns - column,
-                         is_aligned(matrix, columns)};
-  return corner;
+INLINE void set_corner(Corner* corner, global const float* matrix, int rows, int columns, int row, int column) {
+  *corner =
+      (Corner){matrix + row * columns + column, columns, rows - row, columns - column, is_aligned(matrix, columns)};
 }
 
 INLINE float4 read_corner(const Corner* corner, int row, int column) {
@@ -122,9 +121,9 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
   task.part /= tiles;
   const int first = task.part * task.job->task_size;
   const int end = transposed ? min(first + task.job->task_size, steps) : channels;
-  const Corner left =
-      corner_of(IN(0), transposed ? end : steps, channels, transposed ? first : row, transposed ? row : 0);
-  const Corner right = corner_of(IN(1), end, columns, first, column);
+  Corner left, right;
+  set_corner(&left, IN(0), transposed ? end : steps, channels, transposed ? first : row, transposed ? row : 0);
+  set_corner(&right, IN(1), end, columns, first, column);
 
   const int item = get_local_id(0), down = item / ACROSS, across = item % ACROSS;
   const bool sums_bias = transposed && row == 0 && item < TILE;
