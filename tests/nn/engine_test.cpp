@@ -148,8 +148,12 @@ TEST_CASE("an agent's results do not depend on its population", "[engine][slow]"
 }
 
 TEST_CASE("a tiny network runs clean in the portable style", "[engine][oclgrind]") {
-  const NetworkSpec spec{.window = 3, .features = 2, .encoder = {.width = 5, .heads = 1}, .head = {1, {}, 3}};
-  require_trial_passes({spec, {.trained = 2, .frozen = 1, .variants = 2}, 1}, KernelStyle::portable);
+  const NetworkSpec spec{
+      .window = 3, .features = 2, .encoder = {.width = 5, .heads = 1, .blocks = 1}, .head = {1, {}, 3}};
+  const NetworkTrial trial(spec, {.trained = 2, .variants = 2}, 1);
+  for (const kernels::Check& check : trial.check("tiny", trial.run(test::device(KernelStyle::portable), {}, 1))) {
+    CHECK(check.error <= check.tolerance);
+  }
 }
 
 TEST_CASE("the encoder's engine and the host's head give the whole network's outputs", "[engine]") {

@@ -127,6 +127,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
 
   const int item = get_local_id(0), down = item / ACROSS, across = item % ACROSS;
   const bool sums_bias = transposed && row == 0 && item < TILE;
+  const bool inside = row + 4 * down < rows && 4 * across < right.columns;
   float bias_sum = 0;
   float4 sums[4 * ROW_QUADS][COLUMN_QUADS], lefts[LOADS], rights[LOADS];
   UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) { UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) sums[r][c] = 0.0f; }
@@ -137,12 +138,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
     barrier(CLK_LOCAL_MEM_FENCE);
     k += DEPTH;
     if (k < right.rows) fetch(&left, &right, transposed, k, lefts, rights);
-    multiply_tiles(left_tile + down, right_tile + across, sums);
+    if (inside) multiply_tiles(left_tile + down, right_tile + across, sums);
     if (sums_bias) {
       UNROLL for (int i = 0; i < DEPTH; ++i) bias_sum += ((local const float*)right_tile)[i * TILE + item];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (k < right.rows);
-  finish(task, sums, row + 4 * down, column + 4 * across, rows);
+  if (inside) finish(task, sums, row + 4 * down, column + 4 * across, rows);
   if (sums_bias && item < right.columns) OUT(1)[column + item] = bias_sum;
 }

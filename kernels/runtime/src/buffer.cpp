@@ -79,6 +79,9 @@ void RawBuffer::copy_bytes(const RawBuffer& from, std::size_t from_offset, std::
 }
 
 void RawBuffer::zero() const {
+  // Oclgrind's check for uninitialised values loses track of a buffer that was filled, kernels' later writes included.
+  if (allocation_ && allocation_->device.info().platform == "Oclgrind")
+    return write_bytes(std::vector<std::byte>(bytes()));
   if (const cl::CommandQueue* queue = queue_for_transfer(*this, 0, bytes())) {
     check_status(bytes() % sizeof(cl_uint) == 0
                      ? queue->enqueueFillBuffer(allocation_->memory, cl_uint{0}, 0, bytes())

@@ -60,7 +60,8 @@ NetworkTrial::NetworkTrial(Network network, Twin twin, RowCounts rows, std::size
   }
 }
 
-NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const kernels::Defines& overrides) const {
+NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const kernels::Defines& overrides,
+                                        int runs) const {
   const auto joined = [&]<typename T>(std::vector<T> Agent::*member) {
     std::vector<T> all;
     for (const Agent& agent : agents_) all.insert(all.end(), (agent.*member).begin(), (agent.*member).end());
@@ -79,8 +80,7 @@ NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const ker
   kernels::Plan plan(device);
   engine->record_forward(plan);
   engine->record_backward(plan);
-  plan.run();
-  plan.run();
+  for (int run = 0; run < runs; ++run) plan.run();
   return {batch.outputs.read(), weights.gradients.read()};
 }
 
