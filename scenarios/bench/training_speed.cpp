@@ -1,5 +1,7 @@
 #include "bench/training_speed.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -48,6 +50,18 @@ std::vector<agent::AgentSpec> bench_specs(const Scenario& scenario, env::Range t
   return specs;
 }
 
+std::optional<std::string> obstacle_to(const kernels::Device& device, std::span<const agent::History> histories,
+                                       std::span<const agent::AgentSpec> specs) {
+  try {
+    const std::size_t bytes = agent::Population::memory_need(device, histories, specs).device_bytes;
+    if (bytes <= device.info().memory_bytes) return std::nullopt;
+    return fmt::format("needs {:.1f} GB, more than the device holds", static_cast<double>(bytes) / 1e9);
+  } catch (const InputError& too_large_a_buffer) {
+    if (specs.size() == 1) throw;
+    return too_large_a_buffer.what();
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> reference_workloads() { return {"attention", "mlp"}; }
@@ -67,11 +81,9 @@ TrainingSpeed measure_training(const kernels::Device& device, const Scenario& sc
   const std::vector<agent::AgentSpec> specs = bench_specs(scenario, train);
 
   const auto start = std::chrono::steady_clock::now();
-  const agent::MemoryNeed need = agent::Population::memory_need(device, histories, specs);
-  TrainingSpeed speed{.agents = specs.size(), .features = features.count, .needed_bytes = need.device_bytes};
-  speed.fits = need.device_bytes <= device.info().memory_bytes &&
-               need.largest_buffer_bytes <= device.info().largest_buffer_bytes;
-  if (!speed.fits) return speed;
+  TrainingSpeed speed{
+      .agents = specs.size(), .features = features.count, .obstacle = obstacle_to(device, histories, specs)};
+  if (speed.obstacle) return speed;
 
   const agent::Population population(device, histories, specs);
   time_updates(device, population, 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,7 @@ Scenario reference_workload(const std::string& name, const Overrides& overrides 
 struct TrainingSpeed {
   std::size_t agents = 0;
   std::size_t features = 0;
-  std::size_t needed_bytes = 0;  ///< On the device, as estimated before allocating.
-  bool fits = false;             ///< When false, nothing below was measured.
+  std::optional<std::string> obstacle;  ///< Why the population does not fit; nothing below was then measured.
 
   std::string kernels;  ///< The code path.
   std::size_t launches = 0;

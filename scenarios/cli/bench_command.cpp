@@ -61,9 +61,8 @@ std::vector<std::size_t> default_agent_counts(const Arguments& arguments, const 
 constexpr const char* speed_row = "{:<10} {:>6}  {:<11} {:>15} {:>10} {:>9} {:>9} {:>8} {:>8}\n";
 
 void print_speed(const std::string& workload, const TrainingSpeed& speed) {
-  if (!speed.fits) {
-    fmt::print("{:<10} {:>6}  needs {} MB, more than the device holds\n", workload, speed.agents,
-               grouped(static_cast<double>(speed.needed_bytes) / 1e6));
+  if (speed.obstacle) {
+    fmt::print("{:<10} {:>6}  not run: {}\n", workload, speed.agents, *speed.obstacle);
     return;
   }
   fmt::print(speed_row, workload, speed.agents, speed.kernels, grouped(speed.agent_updates_per_second(), 1),
@@ -85,9 +84,11 @@ nlohmann::ordered_json speed_json(const std::string& workload, const TrainingSpe
   json["workload"] = workload;
   json["agents"] = speed.agents;
   json["features"] = speed.features;
-  json["fits"] = speed.fits;
-  json["device_bytes"] = speed.fits ? speed.device_bytes : speed.needed_bytes;
-  if (!speed.fits) return json;
+  if (speed.obstacle) {
+    json["not_run"] = *speed.obstacle;
+    return json;
+  }
+  json["device_bytes"] = speed.device_bytes;
   json["kernels"] = speed.kernels;
   json["agent_updates_per_second"] = speed.agent_updates_per_second();
   json["flops_per_second"] = speed.flops_per_second();

@@ -16,7 +16,7 @@ Rule with_flag(Rule rule, bool Rule::*flag) {
 }
 
 std::string describe_range(const Rule& rule) {
-  if (rule.max >= static_cast<double>(std::numeric_limits<std::uint64_t>::max())) {
+  if (rule.kind == Rule::Kind::whole && rule.max >= static_cast<double>(std::numeric_limits<std::uint64_t>::max())) {
     return fmt::format("from {} to 2^64 - 1", rule.min);
   }
   if (!rule.open_min && !rule.open_max) return fmt::format("from {:.10g} to {:.10g}", rule.min, rule.max);

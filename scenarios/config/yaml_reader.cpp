@@ -134,7 +134,8 @@ class DocumentBuilder : public YAML::EventHandler {
   std::size_t bytes_ = 0;
 };
 
-/// Mends what editors and web pages do to a file's layout: lone carriage returns and no-break spaces in indents.
+/// Mends what editors and web pages do to a file's layout: lone carriage returns, and no-break spaces in indents
+/// and after colons.
 std::string with_plain_layout(std::string_view yaml) {
   // UTF-16 and UTF-32, which the parser decodes itself.
   if (yaml.find('\0') != std::string_view::npos) return std::string(yaml);
@@ -143,7 +144,7 @@ std::string with_plain_layout(std::string_view yaml) {
   bool in_indent = true;
   for (std::size_t i = 0; i < yaml.size(); ++i) {
     char c = yaml[i] == '\r' && yaml.substr(i + 1, 1) != "\n" ? '\n' : yaml[i];
-    if (in_indent && yaml.substr(i, 2) == no_break_space) {
+    if ((in_indent || text.ends_with(':')) && yaml.substr(i, 2) == no_break_space) {
       c = ' ';
       ++i;
     }
@@ -153,12 +154,13 @@ std::string with_plain_layout(std::string_view yaml) {
   return text;
 }
 
-/// The parser takes some tab-indented lines for unindented ones, which would move a key out of its section.
-void refuse_tab_indents(const std::string& yaml, const Source& source) {
+/// The parser gives no cause for these, and takes some tab-indented lines for unindented ones.
+void refuse_tabs_and_fences(const std::string& yaml, const Source& source) {
   std::istringstream lines(yaml);
   int number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
+    if (line.starts_with("```")) source.refuse(number, "this line is a Markdown fence, not YAML; remove it.");
     const std::size_t start = line.find_first_not_of(" \t\r");
     if (start != std::string::npos && line[start] != '#' && line.find('\t') < start) {
       source.refuse(number, "a tab indents this line; YAML takes only spaces.");
@@ -181,7 +183,7 @@ Value parse_yaml(std::string_view yaml, const Source& source) {
     source.refuse(0, fmt::format("larger than {} KiB, the limit for a scenario.", max_yaml_bytes / 1024));
   }
   const std::string text = with_plain_layout(yaml);
-  if (source.is_file) refuse_tab_indents(text, source);
+  if (source.is_file) refuse_tabs_and_fences(text, source);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

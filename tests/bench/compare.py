@@ -32,7 +32,7 @@ def run_barq(options: argparse.Namespace, workload: str, agents: int) -> tuple[s
     command = [options.barq, "bench", "--json", "--quiet", "--workload", workload, "--agents", str(agents)]
     command += ["--device", options.device, "--seconds", str(options.seconds)]
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    if not report["results"][0]["fits"]:
+    if "not_run" in report["results"][0]:
         sys.exit(f"{agents} {workload} agents do not fit on {report['device']['name']}")
     return report["device"]["name"], report["results"][0]
 

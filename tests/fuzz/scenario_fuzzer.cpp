@@ -1,6 +1,6 @@
 // Any text is refused with an InputError, or gives a scenario whose resolved form reads back the same.
 // Sources: scenarios/config/*.cpp scenarios/config/keys/*.cpp
-// Seeds: scenarios/*.yaml tests/scenarios/every_key.yaml
+// Seeds: scenarios/*.yaml tests/scenarios/many_keys.yaml
 
 #include <cstdint>
 #include <cstdio>
