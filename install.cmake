@@ -1,11 +1,7 @@
 # `cmake --install`, the package that find_package(barq) reads, and the .deb.
 include(CMakePackageConfigHelpers)
 
-foreach(library kernels env_host env nn agent)
-  if(TARGET barq_${library})
-    install(TARGETS barq_${library} EXPORT barq-targets)
-  endif()
-endforeach()
+install(TARGETS barq_kernels barq_env_host barq_env barq_nn barq_agent EXPORT barq-targets)
 install(DIRECTORY kernels/runtime/include/ env/include/ nn/include/ agent/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/barq)

@@ -7,15 +7,10 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp config/*.cpp study/*.cpp report/*.cpp export/*.cpp)
 add_library(barq_scenarios STATIC ${sources})
-target_include_directories(barq_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(barq_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ../agent/include)
 target_compile_definitions(barq_scenarios PUBLIC BARQ_VERSION="${PROJECT_VERSION}")
-foreach(library agent env nn kernels)
-  if(TARGET barq_${library})
-    target_link_libraries(barq_scenarios PUBLIC barq::${library})
-  endif()
-endforeach()
 target_link_libraries(barq_scenarios
-  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC barq::agent fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE yaml-cpp::yaml-cpp Boost::headers Threads::Threads)
 
 if(BARQ_MPI)
@@ -27,9 +22,10 @@ if(BARQ_MPI AND MPI_CXX_FOUND)
   target_compile_definitions(barq_scenarios PUBLIC BARQ_HAS_MPI)
 endif()
 
-include(report/report.cmake OPTIONAL)
-include(export/export.cmake OPTIONAL)
+include(report/report.cmake)
+include(export/export.cmake)
 
+# Each cli/NAME_command.cpp is a command of the program.
 file(GLOB command_files CONFIGURE_DEPENDS cli/*_command.cpp)
 list(TRANSFORM command_files REPLACE ".*/(.*)\\.cpp" "BARQ_COMMAND(\\1)")
 list(JOIN command_files "\n" command_list)
@@ -44,7 +40,3 @@ set_target_properties(barq PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 # The program finds the ready-made scenarios from its own place, so an installed tree can move.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE data_dir)
 target_compile_definitions(barq PRIVATE BARQ_SCENARIOS_FROM_PROGRAM="${data_dir}/barq/scenarios")
-
-# Until every library is in place.
-target_include_directories(barq_scenarios PUBLIC ../agent/include)
-target_link_options(barq_scenarios INTERFACE $<$<CONFIG:Dev>:LINKER:--unresolved-symbols=ignore-all>)

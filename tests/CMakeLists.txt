@@ -5,13 +5,12 @@ add_library(barq_test_support STATIC ${support_sources})
 target_include_directories(barq_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(barq_test_support PUBLIC barq::kernels Catch2::Catch2 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(barq_test_support PRIVATE BARQ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# It holds Catch2's runner, which must be included first and is slow to optimise.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release,Checked>:-O0>)
 
 # One program, test_NAME, from every source under tests/NAME. It also sees the internals of the library it tests.
 function(barq_test_program name library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(NOT sources OR NOT TARGET ${library})
-    return()
-  endif()
   add_executable(test_${name} ${sources})
   # Catch2's macros are slow to optimise, and the tests spend their time in the libraries.
   target_compile_options(test_${name} PRIVATE -O0)
