@@ -10,44 +10,44 @@
 namespace barq::scenarios {
 namespace {
 
-using Value = OnnxGraph::Value;
+using Wire = OnnxGraph::Value;
 
 constexpr auto action_rows = static_cast<std::int64_t>(env::action_count);
 
-Value apply_scalar(OnnxGraph& graph, const std::string& operation, const Value& value, double scalar) {
+Wire apply_scalar(OnnxGraph& graph, const std::string& operation, const Wire& value, double scalar) {
   return graph.node(operation, {value, graph.scalar(static_cast<float>(scalar))});
 }
 
-Value clipped(OnnxGraph& graph, const Value& value, float low, float high) {
+Wire clipped(OnnxGraph& graph, const Wire& value, float low, float high) {
   return graph.node("Clip", {value, graph.scalar(low), graph.scalar(high)});
 }
 
 /// [window][features], as env::Scaler::apply gives them.
-Value scaled_window(OnnxGraph& graph, const agent::Model& model) {
+Wire scaled_window(OnnxGraph& graph, const agent::Model& model) {
   const std::size_t window = model.network.window;
   const std::size_t count = model.network.features;
-  const Value raw = graph.input({"features", dims(1, window, count),
-                                 "Unscaled features of the newest closed bars, oldest first; NaN if one is missing"});
-  const Value centred = graph.node("Sub", {raw, graph.floats("scaler.centre", dims(count), model.scaler.centre)});
-  const Value scaled = graph.node("Mul", {centred, graph.floats("scaler.scale", dims(count), model.scaler.scale)});
-  const Value known = graph.node("Where", {graph.node("IsNaN", {scaled}), graph.scalar(0), scaled});
+  const Wire raw = graph.input({"features", dims(1, window, count),
+                                "Unscaled features of the newest closed bars, oldest first; NaN if one is missing"});
+  const Wire centred = graph.node("Sub", {raw, graph.floats("scaler.centre", dims(count), model.scaler.centre)});
+  const Wire scaled = graph.node("Mul", {centred, graph.floats("scaler.scale", dims(count), model.scaler.scale)});
+  const Wire known = graph.node("Where", {graph.node("IsNaN", {scaled}), graph.scalar(0), scaled});
   return graph.reshape(clipped(graph, known, -env::Scaler::limit, env::Scaler::limit), dims(window, count));
 }
 
-Value side_inputs(OnnxGraph& graph, const agent::ValueHead& head) {
-  Value position = graph.input({"position", dims(1, action_rows), "The position held, one-hot: buy, sell, flat"});
+Wire side_inputs(OnnxGraph& graph, const agent::ValueHead& head) {
+  Wire position = graph.input({"position", dims(1, action_rows), "The position held, one-hot: buy, sell, flat"});
   if (!head.reads_profit) return position;
-  const Value profit = graph.input({"open_profit", dims(1, 1), "The open position's profit, in stop distances"});
+  const Wire profit = graph.input({"open_profit", dims(1, 1), "The open position's profit, in stop distances"});
   return graph.node("Concat", {position, profit}, {{"axis", 1}});
 }
 
 /// [actions][atoms], as agent::ValueHead::probabilities gives them.
-Value seed_probabilities(OnnxGraph& graph, const agent::Model& model, const Value& outputs) {
+Wire seed_probabilities(OnnxGraph& graph, const agent::Model& model, const Wire& outputs) {
   const agent::ValueHead& head = model.head;
-  Value rows = graph.reshape(outputs, dims(head.outputs() / head.row(), head.row()));
+  Wire rows = graph.reshape(outputs, dims(head.outputs() / head.row(), head.row()));
   if (head.dueling) {
-    const Value advantages = graph.slice(rows, 0, 0, action_rows);
-    const Value mean = graph.node("ReduceMean", {advantages}, {{"axes", dims(0)}});
+    const Wire advantages = graph.slice(rows, 0, 0, action_rows);
+    const Wire mean = graph.node("ReduceMean", {advantages}, {{"axes", dims(0)}});
     rows =
         graph.node("Add", {graph.slice(rows, 0, action_rows, action_rows + 1), graph.node("Sub", {advantages, mean})});
   }
@@ -56,20 +56,20 @@ Value seed_probabilities(OnnxGraph& graph, const agent::Model& model, const Valu
   // Each number is a return. Its place counts atoms from vmin, and the two nearest atoms share its weight.
   const agent::Support& support = model.support;
   const auto last_atom = static_cast<float>(support.atoms - 1);
-  const Value from_centre = apply_scalar(graph, "Mul", rows, support.output_unit() / support.step());
-  const Value place = clipped(graph, apply_scalar(graph, "Add", from_centre, last_atom / 2), 0, last_atom);
-  const Value offset =
+  const Wire from_centre = apply_scalar(graph, "Mul", rows, support.output_unit() / support.step());
+  const Wire place = clipped(graph, apply_scalar(graph, "Add", from_centre, last_atom / 2), 0, last_atom);
+  const Wire offset =
       graph.node("Sub", {graph.reshape(place, dims(action_rows, head.row(), 1)), graph.counting(support.atoms)});
-  const Value share = graph.node("Relu", {graph.node("Sub", {graph.scalar(1), graph.node("Abs", {offset})})});
+  const Wire share = graph.node("Relu", {graph.node("Sub", {graph.scalar(1), graph.node("Abs", {offset})})});
   return graph.node("ReduceMean", {share}, {{"axes", dims(1)}, {"keepdims", 0}});
 }
 
 /// [actions], as agent::score gives them.
-Value action_scores(OnnxGraph& graph, const agent::Model& model, const Value& probabilities) {
+Wire action_scores(OnnxGraph& graph, const agent::Model& model, const Wire& probabilities) {
   const agent::Support& support = model.support;
   const std::vector<double> exact = support.values();
-  const Value atoms = graph.floats("atoms", dims(exact.size()), std::vector<float>(exact.begin(), exact.end()));
-  const auto weighted = [&](const Value& mass, const Value& values) {
+  const Wire atoms = graph.floats("atoms", dims(exact.size()), std::vector<float>(exact.begin(), exact.end()));
+  const auto weighted = [&](const Wire& mass, const Wire& values) {
     return graph.sum(graph.node("Mul", {mass, values}), 1);
   };
   switch (model.choice.kind) {
@@ -77,19 +77,19 @@ Value action_scores(OnnxGraph& graph, const agent::Model& model, const Value& pr
       break;
     case agent::Choice::cvar: {
       const double alpha = model.choice.cvar_alpha;
-      const Value axis = graph.node("Squeeze", {graph.integers({1})});
-      const Value below = graph.node("CumSum", {probabilities, axis}, {{"exclusive", 1}});
-      const Value room = graph.node("Relu", {graph.node("Sub", {graph.scalar(static_cast<float>(alpha)), below})});
+      const Wire axis = graph.node("Squeeze", {graph.integers({1})});
+      const Wire below = graph.node("CumSum", {probabilities, axis}, {{"exclusive", 1}});
+      const Wire room = graph.node("Relu", {graph.node("Sub", {graph.scalar(static_cast<float>(alpha)), below})});
       return apply_scalar(graph, "Div", weighted(graph.node("Min", {room, probabilities}), atoms), alpha);
     }
     case agent::Choice::probability: {
-      const Value steps = apply_scalar(graph, "Div", atoms, support.step());
+      const Wire steps = apply_scalar(graph, "Div", atoms, support.step());
       return weighted(probabilities, clipped(graph, apply_scalar(graph, "Add", steps, 0.5), 0, 1));
     }
     case agent::Choice::mode: {
-      const Value likeliest = graph.node("ArgMax", {probabilities}, {{"axis", 1}, {"keepdims", 0}});
-      const Value above_vmin = apply_scalar(graph, "Sub", weighted(probabilities, atoms), support.vmin);
-      const Value tie_break = apply_scalar(graph, "Div", above_vmin, 2 * static_cast<double>(support.atoms));
+      const Wire likeliest = graph.node("ArgMax", {probabilities}, {{"axis", 1}, {"keepdims", 0}});
+      const Wire above_vmin = apply_scalar(graph, "Sub", weighted(probabilities, atoms), support.vmin);
+      const Wire tie_break = apply_scalar(graph, "Div", above_vmin, 2 * static_cast<double>(support.atoms));
       return graph.node("Add", {graph.node("Gather", {atoms, likeliest}), tie_break});
     }
   }
@@ -97,7 +97,7 @@ Value action_scores(OnnxGraph& graph, const agent::Model& model, const Value& pr
 }
 
 /// [1]: the first allowed action with the highest score.
-Value chosen_action(OnnxGraph& graph, const agent::Model& model, Value scores) {
+Wire chosen_action(OnnxGraph& graph, const agent::Model& model, Wire scores) {
   if (model.long_only) {
     const std::array<float, env::action_count> penalty{0, -1e30F, 0};
     scores = graph.node("Add", {scores, graph.floats("long_only", dims(action_rows), penalty)});
@@ -120,19 +120,19 @@ void describe_policy(OnnxGraph& graph, const agent::Model& model) {
 
 OnnxGraph policy_graph(const agent::Model& model) {
   OnnxGraph graph;
-  const Value window = scaled_window(graph, model);
-  const Value side = side_inputs(graph, model.head);
+  const Wire window = scaled_window(graph, model);
+  const Wire side = side_inputs(graph, model.head);
 
-  std::vector<Value> seeds;
+  std::vector<Wire> seeds;
   for (const std::vector<float>& weights : model.weights) {
     const std::string prefix = fmt::format("seed{}.", seeds.size());
     seeds.push_back(seed_probabilities(graph, model, add_network(graph, model.network, weights, prefix, window, side)));
   }
-  const Value probabilities = graph.node("Mean", seeds);
-  const Value scores = action_scores(graph, model, probabilities);
+  const Wire probabilities = graph.node("Mean", seeds);
+  const Wire scores = action_scores(graph, model, probabilities);
 
   const auto output = [&](const std::string& name, const OnnxGraph::Integers& shape, const std::string& meaning,
-                          const Value& value) {
+                          const Wire& value) {
     graph.output({name, shape, meaning}, graph.reshape(value, shape));
   };
   output("action", dims(1), "The position wanted: 0 buy, 1 sell, 2 flat", chosen_action(graph, model, scores));

@@ -87,7 +87,7 @@ void print_statistics(std::ostream& out, const env::Assessment& assessment) {
               fmt::format("probabilistic Sharpe {}, deflated {} for {} {}; timing p-value {}",
                           grouped(or_undefined(tests.probabilistic_sharpe), 3),
                           grouped(or_undefined(tests.deflated_sharpe), 3), tests.trials,
-                          tests.trials == 1 ? "trial" : "trials", grouped(or_undefined(tests.timing_p_value), 3)));
+                          tests.trials == 1 ? "trial" : "trials", grouped(or_undefined(tests.timing_p_value), 4)));
   print_topic(out, "Risk",
               fmt::format("Sortino {}, Calmar {}, tail loss {} bp a bar", two_places(figures.sortino),
                           two_places(figures.calmar), two_places(1e4 * figures.tail_loss)));
@@ -110,9 +110,9 @@ std::string best_and_worst(std::span<const double> profits, const Name& name) {
 void print_stress(std::ostream& out, const env::Assessment& assessment) {
   if (assessment.figures.trades == 0) return;
   const env::Stress& stress = assessment.stress;
-  std::string text = fmt::format("profit with fills one bar late {}", two_places(stress.late_net_profit));
+  std::string text = fmt::format("{} with fills one bar late", two_places(stress.late_net_profit));
   if (stress.break_even_bp && assessment.figures.net_profit > 0) {
-    text += fmt::format("; {} bp more a round trip would erase the profit", two_places(stress.break_even_bp));
+    text += fmt::format("; {} bp more a round trip erases the profit", two_places(stress.break_even_bp));
   }
   print_topic(out, "Stress", text);
 

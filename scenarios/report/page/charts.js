@@ -59,7 +59,7 @@ function chart(id, rows, lines, { x = plain, y = plain, tip, xAxis = {}, yAxis =
     unhighlightCallback: () => (tipBox.hidden = true),
     axes: {
       x: { drawGrid: false, pixelsPerLabel: 60, ...xAxis },
-      y: { axisLabelWidth: 52, pixelsPerLabel: 36, axisLabelFormatter: (value) => plain(value), ...yAxis },
+      y: { axisLabelWidth: 52, pixelsPerLabel: 28, axisLabelFormatter: (value) => plain(value), ...yAxis },
     },
     ...options,
   });

@@ -28,7 +28,7 @@ function visiblePoints(graph, times) {
 
 /** Tints each column of pixels by the mean position of the bars that fall in it. */
 function shadePositions(context, area, graph, times, timeline) {
-  const width = Math.ceil(area.w);
+  const width = Math.max(Math.ceil(area.w), 1);
   const sums = new Float64Array(width);
   const counts = new Float64Array(width);
   const pixelOf = (time) => Math.min(Math.max(Math.floor(graph.toDomXCoord(time) - area.x), 0), width - 1);

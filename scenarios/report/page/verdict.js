@@ -59,7 +59,7 @@ function showEvidence({ traders, seeds, evidence, search }) {
     ["Probabilistic Sharpe", threePlaces(evidence.probabilistic_sharpe)],
     [`Deflated Sharpe, for ${counted(evidence.trials, "trial")}`, threePlaces(evidence.deflated_sharpe)],
     ["Gain from timing a bar, before costs", basisPoints(evidence.timing_gain)],
-    ["Its p-value", threePlaces(evidence.timing_p_value)],
+    ["Its p-value", fixed(4)(evidence.timing_p_value)],
     search && ["Chance that the search overfitted", wholePercent(search.pbo)],
   ]);
   fillFacts("stress", [

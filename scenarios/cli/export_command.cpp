@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+
+#include "barq/agent/atomic_file.hpp"
+#include "cli/common.hpp"
+#include "cli/results.hpp"
+#include "export/guide.hpp"
+#include "export/policy_graph.hpp"
+#include "export/vectors.hpp"
+#include "study/dataset.hpp"
+#include "study/design.hpp"
+#include "study/provenance.hpp"
+
+namespace barq::cli {
+namespace {
+
+struct ExportFile {
+  std::filesystem::path path;
+  std::string_view what;
+  std::string content;
+};
+
+/// Every export of a kind starts with the same bytes, up to and with the word "barq".
+bool is_earlier_export(const ExportFile& file) {
+  const std::string_view mark = std::string_view(file.content).substr(0, file.content.find("barq") + 4);
+  std::string start(mark.size(), '\0');
+  std::ifstream(file.path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start == mark;
+}
+
+void refuse_foreign_file(const ExportFile& file, bool force) {
+  namespace fs = std::filesystem;
+  if (!fs::exists(file.path)) return;
+  if (!fs::is_regular_file(file.path)) {
+    throw InputError(fmt::format("{} is not a file. Choose another name for --onnx.", file.path.string()));
+  }
+  if (force || fs::is_empty(file.path) || is_earlier_export(file)) return;
+  throw InputError(fmt::format(
+      "{} exists and is not an earlier export. Choose another name for --onnx, or add --force.", file.path.string()));
+}
+
+std::filesystem::path onnx_path(const Arguments& arguments) {
+  std::filesystem::path path = arguments.text("onnx").value_or("");
+  if (!path.has_filename() || !std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
+    throw InputError(fmt::format("--onnx {} cannot be written. Name a file in a folder that exists.", path.string()));
+  }
+  return path;
+}
+
+env::Bars example_bars(const Arguments& arguments, const scenarios::Scenario& scenario, const agent::Model& model) {
+  if (!arguments.has("data")) return scenarios::made_up_bars(model);
+  const auto source = scenarios::load_source(scenario);
+  warn(source.warnings);
+  warn(scenarios::usage_warnings(model, *source.bars));
+  return *source.bars;
+}
+
+int export_policy(const Arguments& arguments) {
+  const std::filesystem::path path = onnx_path(arguments);
+  const auto beside = [&](const char* ending) { return std::filesystem::path(path).replace_extension(ending); };
+  const std::filesystem::path model_file = scenarios::model_path(arguments.operand());
+  agent::Model model = agent::load_model(model_file);
+  const scenarios::Scenario scenario = scenarios::scenario_of(model, model_file, model_overrides(arguments));
+  model.choice = {scenario.agent.choice, scenario.agent.cvar_alpha};
+  model.long_only = model.long_only || scenario.market.long_only;
+
+  const env::Bars bars = example_bars(arguments, scenario, model);
+  const scenarios::OnnxGraph graph = scenarios::policy_graph(model);
+  const std::filesystem::path vectors = beside(".vectors.json");
+  const std::string guide = scenarios::porting_guide(model, scenario.market, graph, vectors.filename().string());
+  const std::array<ExportFile, 3> files{
+      {{path, "Model", graph.serialise(guide)},
+       {beside(".features.md"), "Formulas", guide},
+       {vectors, "Examples", scenarios::worked_vectors(open_device(arguments), model, bars)}}};
+
+  for (const ExportFile& file : files) refuse_foreign_file(file, arguments.has("force"));
+  for (const ExportFile& file : files) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(file.content));
+    agent::write_atomically(file.path, {&bytes, 1});
+    fmt::print("{:<10}{}\n", file.what, file.path.string());
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {.name = "export",
+          .summary = "Write a saved agent's policy as an ONNX model",
+          .details =
+              "RUN is a run folder or its model file. The ONNX model holds the scaler, every seed's network and "
+              "the choice rule. Beside NAME.onnx go NAME.features.md, with the inputs, the outputs and the "
+              "features' formulas, and NAME.vectors.json, with worked examples to check a port against.",
+          .operands = {"RUN"},
+          .options = {{"onnx", "FILE", "The model file to write", true},
+                      {"data", "FILE", "Work the examples on this file's last bars (default: on made-up bars)"},
+                      choice_option(),
+                      {"force", "", "Replace files that are not earlier exports"},
+                      set_option(),
+                      device_option()},
+          .examples = {"barq export runs/eurusd --onnx policy.onnx --data EURUSD_H1.csv"},
+          .run = export_policy};
+}
+
+}  // namespace barq::cli
