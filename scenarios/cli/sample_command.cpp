@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "barq/agent/sampling.hpp"
 #include "cli/common.hpp"
 #include "report/progress.hpp"
+#include "study/dataset.hpp"
 
 namespace barq::cli {
 namespace {
@@ -49,13 +51,6 @@ std::vector<std::filesystem::path> sample_files(const Arguments& arguments, cons
   return files;
 }
 
-env::Bars bars_to_continue(const scenarios::Scenario& scenario) {
-  if (scenario.data.synthetic) return env::make_synthetic(*scenario.data.synthetic, scenario.seed).bars;
-  env::BarFile file = env::read_bars(scenario.data.file, scenario.read_options());
-  warn(file.warnings);
-  return std::move(file.bars);
-}
-
 int sample_continuations(const Arguments& arguments) {
   const scenarios::Scenario scenario = load_scenario(arguments);
   const agent::SampleSettings settings = sample_settings(arguments);
@@ -63,7 +58,9 @@ int sample_continuations(const Arguments& arguments) {
   agent::PretrainSettings pretraining = scenario.pretrain;
   if (pretraining.updates == 0) pretraining.updates = default_pretraining_updates;
 
-  const env::Bars bars = bars_to_continue(scenario);
+  const scenarios::BarSource source = scenarios::load_source(scenario);
+  warn(source.warnings);
+  const env::Bars& bars = *source.bars;
   const env::Split split = env::make_splits(bars, scenario.split, scenario.features).back();
   env::Features features = env::compute_features(bars, scenario.features);
   const env::Scaler scaler = env::Scaler::fit(features, split.train);
