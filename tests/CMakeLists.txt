@@ -33,3 +33,6 @@ add_test(NAME classifier COMMAND classifier)
 # For python/test_torch_parity.py.
 add_executable(train_and_print parity/train_and_print.cpp)
 target_link_libraries(train_and_print PRIVATE barq_scenarios)
+
+add_executable(bench_read_bars EXCLUDE_FROM_ALL bench/read_bars.cpp)
+target_link_libraries(bench_read_bars PRIVATE barq::env_host fmt::fmt)

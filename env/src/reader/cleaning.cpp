@@ -46,13 +46,19 @@ void drop_duplicates(Rows& rows, Findings& findings) {
 void drop_weekend_filler(Rows& rows, Findings& findings) {
   const Bars& bars = rows.bars;
   constexpr Time friday_evening = 4 * seconds_per_day + 20 * 3600;
-  // In a file without volumes, a flat bar proves nothing.
+  // In a file without volumes a flat bar proves nothing, and in a market that trades on Saturdays it is a quiet bar.
   if (std::none_of(bars.volume.begin(), bars.volume.end(), [](double traded) { return traded > 0; })) return;
-  rows.keep_if([&](std::size_t row) {
+  const auto dead = [&](std::size_t row) {
     const double price = bars.close[row];
-    const bool dead =
-        bars.volume[row] == 0 && bars.open[row] == price && bars.high[row] == price && bars.low[row] == price;
-    if (!dead || weekday(bars.time[row]) * seconds_per_day + second_of_day(bars.time[row]) < friday_evening)
+    return bars.volume[row] == 0 && bars.open[row] == price && bars.high[row] == price && bars.low[row] == price;
+  };
+  std::ptrdiff_t lead_of_live_saturdays = 0;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (weekday(bars.time[row]) == 5) lead_of_live_saturdays += dead(row) ? -1 : 1;
+  }
+  if (lead_of_live_saturdays > 0) return;
+  rows.keep_if([&](std::size_t row) {
+    if (!dead(row) || weekday(bars.time[row]) * seconds_per_day + second_of_day(bars.time[row]) < friday_evening)
       return true;
     findings.add(Fault::weekend_filler, rows.line[row]);
     return false;

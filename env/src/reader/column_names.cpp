@@ -22,18 +22,20 @@ constexpr std::array<Spellings, 15> column_spellings{{
      " date day tradedate tradingday dtyyyymmdd dt data datum fecha tarih tanggal дата 日期 交易日期 日付 날짜 일자 "},
     {date, 3, " time t zeit uhrzeit hora heure ora czas godzina время 时间 時間 交易时间 時刻 日時 "},
     {open, 0,
-     " open o opening first otwarcie abertura apertura ouverture ouv eroffnung eroffnungskurs erster acilis "
-     "открытие откр 开盘 开盘价 今开 開盤 開盤價 始値 시가 "},
+     " open o opening first otwarcie abertura apertura ouverture ouv eroffn eroffnung eroffnungskurs erster acilis "
+     "pembukaan "
+     "открытие откр 开盘 开盘价 今开 今开盘 開盤 開盤價 始値 시가 "},
     {high, 0,
-     " high h highest max maximum najwyzszy maximo maxima massimo plushaut haut hoch hochst hochstkurs yuksek "
+     " high h highest max maximum najwyzszy maximo maxima massimo plushaut haut hoch hochst hochstkurs hoog yuksek "
+     "tertinggi 高 "
      "максимум макс 最高 最高价 最高價 高値 고가 "},
     {low, 0,
-     " low l lowest min minimum najnizszy minimo minima plusbas bas tief tiefst tiefstkurs dusuk "
+     " low l lowest min minimum najnizszy minimo minima plusbas bas tief tiefst tiefstkurs laag dusuk terendah 低 "
      "минимум мин 最低 最低价 最低價 安値 저가 "},
     {close, 0,
      " close c closing closelast zamkniecie fechamento cierre chiusura cloture fermeture schluss schlusskurs kapanis "
-     "закрытие 收盘 收盘价 收盤 收盤價 終値 종가 "},
-    {close, 20, " last price settle ultimo dernier zuletzt kurs ostatnio simdi цена 最新价 "},
+     "закрытие 收盘 收盘价 今收盘 收盤 收盤價 終値 종가 "},
+    {close, 20, " last price settle ultimo dernier zuletzt kurs laatste ostatnio simdi terakhir цена 最新价 "},
     {adjusted_close, 0, " adjclose adjustedclose closeadj closeadjusted adjusted "},
     {volume, 0, " tickvol tickvolume "},
     {volume, 1, " volume vol v wolumen volumen hac объем объём 成交量 交易量 出来高 거래량 "},
@@ -65,6 +67,8 @@ std::optional<NameMatch> match_among_words(const std::vector<std::string>& words
   const auto any_of = [&](std::string_view list) {
     return std::any_of(words.begin(), words.end(), [&](const std::string& word) { return holds_word(list, word); });
   };
+  // Copied from a web page, a name may be followed by its tooltip.
+  if (words.size() > 4 && words.front() == "close") return NameMatch{close, partial_match_rank};
   if (any_of(" adj adjusted ") && any_of(" close ")) return NameMatch{adjusted_close, partial_match_rank};
   if (any_of(other_meanings)) return std::nullopt;
   if (any_of(" time date timestamp datetime ")) {
@@ -82,7 +86,7 @@ std::optional<NameMatch> match_among_words(const std::vector<std::string>& words
 }  // namespace
 
 std::optional<NameMatch> match_column_name(std::string_view name) {
-  constexpr std::size_t longest_name = 80;
+  constexpr std::size_t longest_name = 160;
   if (name.empty() || name.size() > longest_name || name.find('%') != std::string_view::npos) return std::nullopt;
   if (const auto match = match_word(folded(name))) return match;
   return match_among_words(folded_words(name));

@@ -42,7 +42,13 @@ Candidates candidates_by_position(const Sample& sample, const TimeColumns& times
   Candidates candidates;
   if (share_of_consistent_bars(sample, first) < 0.5) return candidates;
   for (std::size_t at = 0; at < price_roles.size(); ++at) candidates[price_roles[at]] = {first + at};
-  if (numeric(first + 4)) candidates[volume] = {first + 4};
+  // A further price, such as a volume-weighted one, may stand before the volume.
+  const bool fifth_price = std::all_of(sample.data().begin(), sample.data().end(), [&](const Cells& cells) {
+    const auto value = any_number(cell_at(cells, first + 4));
+    return value >= any_number(cell_at(cells, first + 2)) && value <= any_number(cell_at(cells, first + 1));
+  });
+  const std::size_t next = first + (fifth_price && numeric(first + 5) ? 5 : 4);
+  if (numeric(next)) candidates[volume] = {next};
   return candidates;
 }
 
@@ -53,7 +59,11 @@ void check_repeated_prices(const Sample& sample, const Candidates& candidates, L
       std::minmax({*layout.column[open], *layout.column[high], *layout.column[low], *layout.column[close]});
   for (const Role role : price_roles) {
     const auto& columns = candidates[role];
-    if (columns.size() < 2) continue;
+    const auto agree = [&](const Cells& cells) {
+      return cell_at(cells, columns.front()) == cell_at(cells, columns.back());
+    };
+    if (columns.size() == 1 || (columns.size() == 2 && std::all_of(sample.data().begin(), sample.data().end(), agree)))
+      continue;
     const std::string cause =
         fmt::format("columns {} ('{}') and {} ('{}') could both be the {}", columns[0] + 1,
                     sample.column_name(columns[0]), columns[1] + 1, sample.column_name(columns[1]), role_names[role]);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <set>
 #include <utility>
 
 #include "reader/column_names.hpp"
@@ -108,12 +110,31 @@ void find_clock(const Sample& sample, const ReadOptions& options, TimeColumns& c
   }
 }
 
-/// Whether bare numbers in a column that no name vouches for are large enough to be times.
-bool could_be_times(const Sample& sample, const TimeColumns& columns) {
-  if (columns.style == Style::serial) return columns.date == 0 && sample.header() == nullptr;
+/// Whether bare numbers are more likely times than prices or row numbers.
+bool could_be_times(const Sample& sample, const TimeColumns& columns, bool named) {
+  if (columns.style == Style::serial) return named || (columns.date == 0 && sample.header() == nullptr);
   if (columns.style != Style::unix_time) return true;
-  return share_of_rows(sample, [&](const Cells& cells) { return any_number(cell_at(cells, columns.date)) >= 1e8; }) >
-         0.5;
+  return share_of_rows(sample, [&](const Cells& cells) {
+           return std::abs(any_number(cell_at(cells, columns.date)).value_or(0)) >= 1e8;
+         }) > 0.5;
+}
+
+std::optional<TimeColumns> times_in_column(const Sample& sample, const ReadOptions& options, std::size_t column,
+                                           bool named) {
+  for (TimeColumns columns : allowed_styles(options.time_format)) {
+    columns.date = column;
+    if (options.time_format.empty() && !could_be_times(sample, columns, named)) continue;
+    if (columns.style != Style::pattern && share_read(sample, columns) < 0.5) continue;
+    find_clock(sample, options, columns);
+    if (share_read(sample, columns) >= 0.5) return columns;
+  }
+  return std::nullopt;
+}
+
+std::size_t count_distinct_times(const Sample& sample, const TimeColumns& columns) {
+  std::set<std::string> times;
+  for (const Cells& cells : sample.data()) times.insert(columns.text(cells));
+  return times.size();
 }
 
 }  // namespace
@@ -163,17 +184,15 @@ TimeColumns detect_time_columns(const Sample& sample, const ReadOptions& options
     candidates.push_back(column);
   }
 
-  const std::vector<TimeColumns> styles = allowed_styles(options.time_format);
-  for (std::size_t at = 0; at < candidates.size(); ++at) {
-    for (TimeColumns columns : styles) {
-      columns.date = candidates[at];
-      const bool guessed_unix = columns.style == Style::unix_time && options.time_format.empty();
-      if ((at >= named || guessed_unix) && !could_be_times(sample, columns)) continue;
-      if (columns.style != Style::pattern && share_read(sample, columns) < 0.5) continue;
-      find_clock(sample, options, columns);
-      if (share_read(sample, columns) >= 0.5) return columns;
-    }
+  // Of two named columns the likelier may be coarser: a bare date, or a count that a spreadsheet has rounded.
+  std::optional<TimeColumns> best;
+  for (std::size_t at = 0; at < (best ? named : candidates.size()); ++at) {
+    if (best && best->clock == candidates[at]) continue;
+    const auto columns = times_in_column(sample, options, candidates[at], at < named);
+    if (columns && (!best || count_distinct_times(sample, *columns) * 2 > count_distinct_times(sample, *best) * 3))
+      best = columns;
   }
+  if (best) return *best;
   const std::size_t column = candidates.empty() ? 0 : candidates.front();
   throw InputError(fmt::format(
       "no column holds times that can be read: {} has '{}'. Name the column in data.columns.date, or give its form in "
