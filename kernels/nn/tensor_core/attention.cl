@@ -10,7 +10,7 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
   normalise(&normalised, stream, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
   if (share.last_block) {
     EACH_STREAM_TILE(m, w)
-    if (asks(share, m)) write_floats(handoff, last_step(share, m), w, HANDOFF_FLOATS, stream->at[m][w]);
+    if (asks(share, m)) write_floats(handoff, last_step(share, m), w, stream->at[m][w]);
   } else {
     add_bias(stream, block, VECTOR_OUTPUT);
   }
@@ -19,9 +19,9 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
     RoundedSlice queries[KEY_TILES];
     EACH(k, KEY_TILES) {
       const int slice = group * KEY_TILES + k;
-      const RoundedSlice keys = project_part(&normalised, block, KEY_PART, slice);
-      const RoundedSlice values = project_part(&normalised, block, VALUE_PART, slice);
-      queries[k] = project_part(&normalised, block, QUERY_PART, slice);
+      const RoundedSlice keys = project_part(&normalised, block, share, KEY_PART, slice);
+      const RoundedSlice values = project_part(&normalised, block, share, VALUE_PART, slice);
+      queries[k] = project_part(&normalised, block, share, QUERY_PART, slice);
       EACH(m, ROW_TILES) {
         pin(board, PINNED(KEYS, share.first_tile + m, k), keys.at[m]);
         pin(board, PINNED(VALUES_TRANSPOSED, share.first_tile + m, k), transposed(values.at[m]));
@@ -48,7 +48,7 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
       const int slice = group * KEY_TILES + k;
       if (share.last_block) {
         EACH(m, ROW_TILES) if (asks(share, m)) {
-          write_floats(handoff, last_step(share, m), WIDTH_TILES + slice, HANDOFF_FLOATS, mixed[k].at[m]);
+          write_floats(handoff, last_step(share, m), WIDTH_TILES + slice, mixed[k].at[m]);
         }
       } else {
         const RoundedSlice result = rounded_slice(mixed[k]);

@@ -12,7 +12,7 @@ INLINE void query_gradients(Slice result[KEY_TILES], const RoundedSlice queries[
                             const RoundedSlice mixed_gradient[KEY_TILES], int m, int own, int head, Board board) {
   Sums weights[WINDOW_TILES], gradients[WINDOW_TILES];
   attention_weights(weights, queries, m, own, head, board);
-  Rows mean = {{0.0f, 0.0f}};
+  Rows mean = rows_of(0.0f);
   EACH_SEEN(j, own) {
     gradients[j] = zero_sums();
     EACH(k, KEY_TILES) {
@@ -43,16 +43,16 @@ INLINE void key_and_value_gradients(Slice keys[KEY_TILES], Slice values[KEY_TILE
   }
 }
 
-// Saves the gradients of one group's queries, keys and values.
+// Saves the gradients of one group's queries, keys and values. Those of queries not asked stay zero from allocation.
 INLINE void group_backward(const RoundedStream* normalised, const RoundedStream* gradient, Packed block, Record record,
                            Share share, int group, Board board, global const float* handoff) {
   RoundedSlice queries[KEY_TILES], mixed_gradient[KEY_TILES];
   Slice parts[3][KEY_TILES];
   EACH(k, KEY_TILES) {
     const int slice = group * KEY_TILES + k;
-    const RoundedSlice keys = project_part(normalised, block, KEY_PART, slice);
-    const RoundedSlice values = project_part(normalised, block, VALUE_PART, slice);
-    queries[k] = project_part(normalised, block, QUERY_PART, slice);
+    const RoundedSlice keys = project_part(normalised, block, share, KEY_PART, slice);
+    const RoundedSlice values = project_part(normalised, block, share, VALUE_PART, slice);
+    queries[k] = project_part(normalised, block, share, QUERY_PART, slice);
     if (!share.last_block) {
       mixed_gradient[k] =
           rounded_slice(project(gradient, load_weight_row(block.backward, MATRIX_OUTPUT, slice), no_bias()));
@@ -81,9 +81,8 @@ INLINE void group_backward(const RoundedStream* normalised, const RoundedStream*
     EACH(m, ROW_TILES) key_and_value_gradients(parts[KEY_PART], parts[VALUE_PART], m, share, head, board);
     await_window();
   }
-  EACH(part, 3) EACH(k, KEY_TILES) {
-    save_slice(record_from(record, group * KEY_TILES), SAVED_PARTS_GRADIENT + part * MIXED_TILES + k,
-               rounded_slice(parts[part][k]));
+  EACH(part, 3) EACH(k, KEY_TILES) EACH(m, ROW_TILES) if (part != QUERY_PART || asks(share, m)) {
+    store_tile(record.tiles + 32 * KEY_TILES * group, SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES, rounded(parts[part][k].at[m]));
   }
 }
 
@@ -100,11 +99,13 @@ INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record
   // Reading the saved gradients back frees their registers, and the branch's, for the loop above.
   Stream branch;
   clear_stream(&branch);
-  LOOP(part, 3) EACH(k, MIXED_TILES) {
+  EACH(part, 3) PIPELINE(k, MIXED_TILES) {
     const int slice = part * MIXED_TILES + k;
-    RoundedSlice saved;
-    EACH(m, ROW_TILES) saved.at[m] = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
-    add_product(&branch, saved, load_weight_row(block.backward, MATRIX_PARTS, slice));
+    const WeightRow weights = load_weight_row(block.backward, MATRIX_PARTS, slice);
+    EACH(m, ROW_TILES) if (part != QUERY_PART || asks(share, m)) {
+      const Tile saved = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
+      EACH(w, WIDTH_TILES) multiply_add(&branch.at[m][w], saved, weights.at[w]);
+    }
   }
   if (share.last_block) {
     EACH_STREAM_TILE(m, w)

@@ -60,4 +60,15 @@ APPROXIMATION(quick_tanh, tanh)
 APPROXIMATION(quick_rsqrt, rsqrt)
 APPROXIMATION(quick_inverse, native_recip)
 
-INLINE uint4 read_only(global const uint4* address) { return *address; }
+INLINE uint4 load_unchanging(global const uint4* address) { return *address; }
+INLINE uint4 load_passing(global const uint4* address) { return *address; }
+INLINE void store_passing(global uint4* address, uint4 words) { *address = words; }
+INLINE void warm_cache(global const uint4* first, int count) {}
+INLINE void await_lanes(void) {}
+
+// The whole group waits, so its teams must have equal work.
+#define await_team(team, warps) barrier(CLK_LOCAL_MEM_FENCE)
+
+INLINE void copy_soon(local uint4* to, global const uint4* from) { *to = *from; }
+INLINE void close_batch(void) {}
+#define await_all_batches_but(newest)

@@ -43,14 +43,18 @@ INLINE void encode_backward(Stream* encoding_gradient, global const uint4* first
   feed_forward_backward(&gradient, block, record);
   save_stream(record, SAVED_OUTPUT_GRADIENT, &gradient);
   const RowStarts starts = rows_between(rows.first, rows.end, HANDOFF_FLOATS);
-  EACH(w, WIDTH_TILES) write_floats(handoffs, starts, w, HANDOFF_FLOATS, widened(gradient.at[0][w]));
+  EACH(w, WIDTH_TILES) write_floats(handoffs, starts, w, widened(gradient.at[0][w]));
   EACH(slice, MIXED_TILES) {
     const Slice mixed = project(&gradient, load_weight_row(block.backward, MATRIX_OUTPUT, slice), no_bias());
-    write_floats(handoffs, starts, WIDTH_TILES + slice, HANDOFF_FLOATS, mixed.at[0]);
+    write_floats(handoffs, starts, WIDTH_TILES + slice, mixed.at[0]);
   }
 }
 
 #else
+
+#define LAYER(layer) layer
+INLINE Dense mlp_first(void) { return MLP_FIRST; }
+#undef LAYER
 
 INLINE void encode(RoundedStream* encoding, global const float* input, global const int* window_ends, size_t agent,
                    RowRange rows, Packed packed, Record record) {
@@ -60,10 +64,8 @@ INLINE void encode(RoundedStream* encoding, global const float* input, global co
     if (own >= 0) OWN(windows.starts.at[row]) = (window_ends[agent * ALL_ROWS + own] - (WINDOW - 1)) * FEATURES;
   }
   Activations values;
-#define LAYER(...) streamed_relu(&values, windows, (Dense){__VA_ARGS__}, packed, record.tiles, record.wanted);
-  MLP_FIRST
-#undef LAYER
-#define LAYER(...) dense_relu(&values, (Dense){__VA_ARGS__}, packed, record.tiles, record.wanted);
+  streamed_relu(&values, windows, mlp_first(), packed, record.tiles, record.wanted);
+#define LAYER(layer) dense_relu(&values, layer, packed, record.tiles, record.wanted);
   MLP_LATER
 #undef LAYER
   EACH(w, WIDTH_TILES) encoding->at[0][w] = values.at[w];
@@ -73,13 +75,9 @@ INLINE void encode_backward(Stream* encoding_gradient, global const uint4* first
                             RowRange rows, Packed packed, Record record) {
   Activations gradient;
   EACH(w, WIDTH_TILES) gradient.at[w] = relu_backward(encoding_gradient->at[0][w], load_tile(first_head_input, w));
-#define LAYER(...) dense_relu_backward(&gradient, (Dense){__VA_ARGS__}, packed, record.tiles);
+#define LAYER(layer) dense_relu_backward(&gradient, layer, packed, record.tiles);
   MLP_LATER_REVERSED
 #undef LAYER
-#define LAYER(...) \
-  (Dense) { __VA_ARGS__ }
-  const Dense first = MLP_FIRST;
-#undef LAYER
-  save_activations(record.tiles, first.saved_gradient, &gradient, first.outputs);
+  save_activations(record.tiles, mlp_first().saved_gradient, &gradient, mlp_first().outputs);
 }
 #endif

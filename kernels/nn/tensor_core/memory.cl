@@ -25,13 +25,14 @@ INLINE Packed packed_from(Packed packed, int matrix, int vector) {
 
 #define SET_TILE(tile, words, second, third) \
   OWN(tile.at[0]) = words.x, OWN(tile.at[second]) = words.y, OWN(tile.at[third]) = words.z, OWN(tile.at[3]) = words.w
+#define OWN_FLOATS(sums, row) (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]), OWN(sums.at[2 * row + 5]))
 #define TILE_WORDS(tile) (uint4)(OWN(tile.at[0]), OWN(tile.at[1]), OWN(tile.at[2]), OWN(tile.at[3]))
 
 // Weights lie with their middle words swapped, so that each mma's right operand is a pair of neighbouring registers.
 PRIMITIVE Tile load_weights(global const uint4* tiles, int index) {
   Tile tile;
   EACH_LANE {
-    const uint4 words = read_only(tiles + lane + 32 * index);
+    const uint4 words = load_unchanging(tiles + lane + 32 * index);
     SET_TILE(tile, words, 2, 1);
   }
   return tile;
@@ -40,14 +41,14 @@ PRIMITIVE Tile load_weights(global const uint4* tiles, int index) {
 PRIMITIVE Tile load_tile(global const uint4* tiles, int index) {
   Tile tile;
   EACH_LANE {
-    const uint4 words = (tiles + lane)[32 * index];
+    const uint4 words = load_passing(tiles + lane + 32 * index);
     SET_TILE(tile, words, 1, 2);
   }
   return tile;
 }
 
 PRIMITIVE void store_tile(global uint4* tiles, int index, Tile tile) {
-  EACH_LANE(tiles + lane)[32 * index] = TILE_WORDS(tile);
+  EACH_LANE store_passing(tiles + lane + 32 * index, TILE_WORDS(tile));
 }
 
 PRIMITIVE Tile load_local_tile(local const uint4* tiles, int index) {
@@ -66,7 +67,7 @@ PRIMITIVE void store_local_tile(local uint4* tiles, int index, Tile tile) {
 PRIMITIVE Columns load_columns(global const uint4* vectors, int index) {
   Columns columns;
   EACH_LANE {
-    const float4 four = as_float4(read_only(vectors + (lane & 3) + 4 * index));
+    const float4 four = as_float4(load_unchanging(vectors + (lane & 3) + 4 * index));
     OWN(columns.at[0]) = four.x, OWN(columns.at[1]) = four.y, OWN(columns.at[2]) = four.z, OWN(columns.at[3]) = four.w;
   }
   return columns;
@@ -128,21 +129,9 @@ PRIMITIVE Sums read_floats(global const float* values, RowStarts starts, int til
   return sums;
 }
 
-// The reverse of read_floats, for rows that lie a multiple of `count` into the buffer.
-PRIMITIVE void write_floats(global float* values, RowStarts starts, int tile, int count, Sums sums) {
-  EACH(row, 2) EACH_LANE {
-    const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
-    const int left = start < 0 ? 0 : count - column;
-    global float* to = values + start + column;
-    const float4 four = (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]),
-                                 OWN(sums.at[2 * row + 5]));
-    if (count % 4 == 0) {
-      if (left > 0) *(global float4*)to = four;
-    } else {
-      if (left > 0) to[0] = four.x;
-      if (left > 1) to[1] = four.y;
-      if (left > 2) to[2] = four.z;
-      if (left > 3) to[3] = four.w;
-    }
+// The reverse of read_floats, for whole tiles in aligned rows.
+PRIMITIVE void write_floats(global float* values, RowStarts starts, int tile, Sums sums) {
+  EACH(row, 2) EACH_LANE if (OWN(starts.at[row]) >= 0) {
+    ((global float4*)(values + OWN(starts.at[row])))[4 * tile + (lane & 3)] = OWN_FLOATS(sums, row);
   }
 }

@@ -12,5 +12,5 @@ kernel __attribute__((reqd_work_group_size(WARP_ITEMS, 1, 1))) void probe(global
   Sums sums = zero_sums();
   multiply_add(&sums, transposed(rounded(read_floats(left, rows, 0, 16, 4))),
                transposed(rounded(read_floats(right, rows, 0, 16, 4))));
-  write_floats(result, permuted, 0, 16, sums);
+  write_floats(result, permuted, 0, sums);
 }

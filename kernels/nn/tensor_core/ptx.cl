@@ -3,12 +3,12 @@
 // Broadcast, so that the compiler knows that all lanes take the same branches.
 INLINE int warp_index(void) {
   int warp;
-  asm volatile("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(warp) : "r"((int)get_local_id(0) >> 5));
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(warp) : "r"((int)get_local_id(0) >> 5));
   return warp;
 }
 
 INLINE void mma_16x8x16(Real* sums, Tile left, Word low, Word high) {
-  asm volatile(
+  __asm__ volatile(
       "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(left.at[0]), "r"(left.at[1]), "r"(left.at[2]), "r"(left.at[3]), "r"(low), "r"(high));
@@ -16,20 +16,20 @@ INLINE void mma_16x8x16(Real* sums, Tile left, Word low, Word high) {
 
 INLINE Word transpose_8x8(Word pairs) {
   Word result;
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result) : "r"(pairs));
+  __asm__ volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result) : "r"(pairs));
   return result;
 }
 
 // The value of lane `lane ^ mask`.
 INLINE Real exchange(Real value, int mask) {
   Real result;
-  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(result) : "f"(value), "r"(mask));
+  __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(result) : "f"(value), "r"(mask));
   return result;
 }
 
 INLINE Word round_pair(Real low, Real high) {
   Word result;
-  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(high), "f"(low));
+  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(high), "f"(low));
   return result;
 }
 
@@ -38,7 +38,7 @@ INLINE Real larger(Real first, Real second) { return fmax(first, second); }
 #define APPROXIMATION(name, instruction)                     \
   INLINE Real name(Real value) {                             \
     Real result;                                             \
-    asm(instruction " %0, %1;" : "=f"(result) : "f"(value)); \
+    __asm__(instruction " %0, %1;" : "=f"(result) : "f"(value)); \
     return result;                                           \
   }
 APPROXIMATION(quick_exp2, "ex2.approx.ftz.f32")
@@ -47,8 +47,44 @@ APPROXIMATION(quick_rsqrt, "rsqrt.approx.ftz.f32")
 APPROXIMATION(quick_inverse, "rcp.approx.ftz.f32")
 
 // Memory that nothing writes during the launch, so the load may move ahead of any store.
-INLINE uint4 read_only(global const uint4* address) {
+INLINE uint4 load_unchanging(global const uint4* address) {
   uint x, y, z, w;
-  asm("ld.global.nc.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(address));
+  __asm__("ld.global.nc.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(address));
   return (uint4)(x, y, z, w);
 }
+
+// For tiles that pass through once, and should not push the weights out of the L1 cache.
+INLINE uint4 load_passing(global const uint4* address) {
+  uint x, y, z, w;
+  __asm__ volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(address));
+  return (uint4)(x, y, z, w);
+}
+
+INLINE void store_passing(global uint4* address, uint4 words) {
+  __asm__ volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+}
+
+// Brings `count` uint4 into the L1 cache with many loads under way at once. The group's warps share the work.
+INLINE void warm_cache(global const uint4* first, int count) {
+  uint mixed = 0;
+  for (int start = 2 * get_local_id(0); start < count; start += 64 * get_local_size(0)) {
+    EACH(turn, 32) {
+      uint word;
+      __asm__("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(first + min(start + 2 * turn * (int)get_local_size(0), count - 1)));
+      mixed ^= word;
+    }
+  }
+  // A use that does nothing, or the loads would be dropped.
+  if (mixed == 0x9E3779B9u) __asm__ volatile("nanosleep.u32 0;");
+}
+
+// Barriers for local memory: among a warp's lanes, and among `warps` warps that share the number `team`.
+INLINE void await_lanes(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
+#define await_team(team, warps) __asm__ volatile("bar.sync %0, %1;" ::"r"((team) + 1), "n"(32 * (warps)) : "memory")
+
+// Copies to local memory that run in the background. A lane may read what it copied once it has waited for that batch.
+INLINE void copy_soon(local uint4* to, global const uint4* from) {
+  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)to), "l"(from) : "memory");
+}
+INLINE void close_batch(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
+#define await_all_batches_but(newest) __asm__ volatile("cp.async.wait_group %0;" ::"n"(newest) : "memory")

@@ -10,7 +10,7 @@ typedef local uint4* Board;
   Board name = boards[warp_index() / SAMPLE_WARPS]
 #define pin store_local_tile
 #define pinned load_local_tile
-#define await_window() barrier(CLK_LOCAL_MEM_FENCE)
+#define await_window() await_team(warp_index() / SAMPLE_WARPS, SAMPLE_WARPS)
 #else
 typedef Tile* Board;
 #define DECLARE_BOARD(name, tiles) Tile name[tiles]
@@ -52,11 +52,14 @@ INLINE Tile head_rows(Tile tile, int head) {
 
 enum { QUERY_PART, KEY_PART, VALUE_PART };
 
-INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, int part, int slice) {
-  const Packed own = packed_from(block, 0, slice);
-  return rounded_slice(project(normalised,
-                               load_weight_row(block.forward, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice),
-                               load_columns(own.vectors, VECTOR_PARTS + part * MIXED_TILES)));
+// 16 columns of the queries, keys or values. Queries that are not asked stay at their bias.
+INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, Share share, int part, int slice) {
+  const WeightRow weights = load_weight_row(block.forward, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice);
+  const Columns bias = load_columns(block.vectors + 4 * slice, VECTOR_PARTS + part * MIXED_TILES);
+  Slice sums;
+  EACH(m, ROW_TILES) sums.at[m] = repeated(bias);
+  EACH_STREAM_TILE(m, w) if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
+  return rounded_slice(sums);
 }
 
 // The key tiles that query tile `own` may see.
@@ -65,7 +68,7 @@ INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, 
 // One head's attention weights from the queries of tile `own`, row m of `queries`, to the pinned keys.
 INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice queries[KEY_TILES], int m, int own,
                               int head, Board board) {
-  Rows most = {{-INFINITY, -INFINITY}}, total = {{0.0f, 0.0f}};
+  Rows most = rows_of(-INFINITY), total = rows_of(0.0f);
   EACH_SEEN(j, own) {
     weights[j] = zero_sums();
     EACH(k, KEY_TILES)

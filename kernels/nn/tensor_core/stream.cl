@@ -98,7 +98,7 @@ INLINE Tile scale_and_shift(Sums standardised, Packed packed, int vector) {
 INLINE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
   Rows scale[ROW_TILES], shift[ROW_TILES];
   EACH(m, ROW_TILES) {
-    Rows sum = {{0.0f, 0.0f}}, squares = sum;
+    Rows sum = rows_of(0.0f), squares = sum;
     EACH(w, WIDTH_TILES) EACH(i, 8) {
       const Real value = stream->at[m][w].at[i];
       sum.at[ROW_OF(i)] += value;
@@ -136,7 +136,7 @@ INLINE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed p
     Sums standardised[WIDTH_TILES];
     EACH(w, WIDTH_TILES) standardised[w] = saved_standardised(record, m, w);
     const Rows scale = load_rows(record.tiles, NORM_SCALE + m * RECORD_TILES);
-    Rows mean = {{0.0f, 0.0f}}, slope = mean;
+    Rows mean = rows_of(0.0f), slope = mean;
     EACH(w, WIDTH_TILES) {
       store_tile(record.tiles, NORM_GRADIENT + w + m * RECORD_TILES, rounded(branch->at[m][w]));
       const Columns gain = load_columns(packed.vectors, vector + w);

@@ -1,11 +1,14 @@
 // The attention encoder from its input to the last block's attention: all the work that covers a whole window.
-// A work-group takes WARPS / SAMPLE_WARPS rows of one agent; where warps meet at barriers, that number divides the
-// rows. Steps past WINDOW are padding that no real step sees.
+// Each work-group takes an equal run of all agents' windows, WARPS / SAMPLE_WARPS at a time, so that one agent's weights
+// stay in its L1 cache for many windows. Steps past WINDOW are padding that no real step sees.
 #include "nn/tensor_core/attention.cl"
 #include "nn/tensor_core/attention_backward.cl"
 #include "nn/tensor_core/feed_forward.cl"
 
-INLINE int own_row(void) { return get_group_id(0) * (WARPS / SAMPLE_WARPS) + warp_index() / SAMPLE_WARPS; }
+// Where the run of this group, or of a later one, starts.
+INLINE int run_start(int windows, int later) { return (ulong)windows * (get_group_id(0) + later) / get_num_groups(0); }
+
+#define EACH_OWN_WINDOW(window, windows) _Pragma("nounroll") for (int window = run_start(windows, 0) + warp_index() / SAMPLE_WARPS, end = run_start(windows, 1); window < end; window += WARPS / SAMPLE_WARPS)
 
 INLINE Share own_share(int last_block) {
   const Share share = {SAMPLE_WARPS > 1 ? warp_index() % SAMPLE_WARPS * ROW_TILES : 0, last_block};
@@ -58,44 +61,52 @@ INLINE void embed(Stream* stream, global const float* window, Packed packed, Rec
 // `handoffs` is [agents][ALL_ROWS][HANDOFF_FLOATS].
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_forward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict series,
-    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved) {
+    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved, int windows) {
   DECLARE_BOARD(board, FORWARD_BOARD_TILES);
-  const size_t agent = get_group_id(1);
-  const int row = own_row();
-  if (row >= ALL_ROWS) return;
-  const Packed packed = packed_for(matrices, vectors, agent, row >= ONLINE_ROWS);
-  const Record record = window_record(saved, agent, row, row < TRAINED_ROWS);
-  global float* handoff = handoffs + (agent * ALL_ROWS + row) * HANDOFF_FLOATS;
+  const Packed first = packed_for(matrices, vectors, run_start(windows, 0) / ALL_ROWS, run_start(windows, 0) % ALL_ROWS >= ONLINE_ROWS);
+  warm_cache(first.vectors, 4 * VECTOR_TILES);
+  warm_cache(first.forward, 32 * TRUNK_MATRIX_TILES);
 
-  Stream stream;
-  embed(&stream, series + (size_t)(window_ends[agent * ALL_ROWS + row] - (WINDOW - 1)) * FEATURES, packed, record);
-  LOOP(block, BLOCKS - 1) {
-    attend(&stream, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
-    feed_forward(&stream, block_weights(packed, block), block_record(record, block));
+  EACH_OWN_WINDOW(window, windows) {
+    const int agent = window / ALL_ROWS, row = window % ALL_ROWS;
+    const Packed packed = packed_for(matrices, vectors, agent, row >= ONLINE_ROWS);
+    const Record record = window_record(saved, agent, row, row < TRAINED_ROWS);
+    global float* handoff = handoffs + (size_t)window * HANDOFF_FLOATS;
+
+    Stream stream;
+    embed(&stream, series + (size_t)(window_ends[window] - (WINDOW - 1)) * FEATURES, packed, record);
+    LOOP(block, BLOCKS - 1) {
+      attend(&stream, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
+      feed_forward(&stream, block_weights(packed, block), block_record(record, block));
+    }
+    attend(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board, handoff);
   }
-  attend(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board, handoff);
 }
 #else
 // `handoffs` is [agents][TRAINED_ROWS][HANDOFF_FLOATS] and holds gradients.
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_backward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict handoffs,
-    global uint4* restrict saved) {
+    global uint4* restrict saved, int windows) {
   DECLARE_BOARD(board, BACKWARD_BOARD_TILES);
-  const size_t agent = get_group_id(1);
-  const int row = own_row();
-  if (row >= TRAINED_ROWS) return;
-  const Packed packed = packed_for(matrices, vectors, agent, 0);
-  const Record record = window_record(saved, agent, row, 1);
-  global const float* handoff = handoffs + (agent * TRAINED_ROWS + row) * HANDOFF_FLOATS;
+  const Packed first = packed_for(matrices, vectors, run_start(windows, 0) / TRAINED_ROWS, 0);
+  warm_cache(first.vectors, 4 * VECTOR_TILES);
+  warm_cache(first.forward, 32 * TRUNK_MATRIX_TILES);
+  warm_cache(first.backward, 32 * TRUNK_MATRIX_TILES);
 
-  RoundedStream gradient;
-  attend_backward(&gradient, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board,
-                  handoff);
-  LOOP(done, BLOCKS - 1) {
-    const int block = BLOCKS - 2 - done;
-    feed_forward_backward(&gradient, block_weights(packed, block), block_record(record, block));
-    attend_backward(&gradient, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
+  EACH_OWN_WINDOW(window, windows) {
+    const int agent = window / TRAINED_ROWS;
+    const Packed packed = packed_for(matrices, vectors, agent, 0);
+    const Record record = window_record(saved, agent, window % TRAINED_ROWS, 1);
+    global const float* handoff = handoffs + (size_t)window * HANDOFF_FLOATS;
+
+    RoundedStream gradient;
+    attend_backward(&gradient, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board, handoff);
+    LOOP(done, BLOCKS - 1) {
+      const int block = BLOCKS - 2 - done;
+      feed_forward_backward(&gradient, block_weights(packed, block), block_record(record, block));
+      attend_backward(&gradient, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
+    }
+    save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
   }
-  save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
 }
 #endif

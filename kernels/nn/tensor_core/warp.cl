@@ -79,6 +79,12 @@ INLINE Real row_max(Real value) {
   return larger(value, exchange(value, 2));
 }
 
+INLINE Rows rows_of(float value) {
+  Rows rows;
+  EACH(row, 2) rows.at[row] = value;
+  return rows;
+}
+
 INLINE Sums zero_sums(void) {
   Sums sums;
   EACH(i, 8) sums.at[i] = 0.0f;

@@ -1,6 +1,7 @@
 #include "barq/nn/checks.hpp"
 #include "checks/layer_checks.hpp"
 #include "checks/network_trial.hpp"
+#include "tensor_core/checks.hpp"
 
 namespace barq::nn {
 
@@ -30,6 +31,7 @@ std::vector<kernels::Check> check_kernels(const kernels::Device& device) {
   append(mlp.check("mlp network", mlp.run(device)));
 
   append(check_layers_and_training(device));
+  append(tensor_core::check_engine(device));
   return checks;
 }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "barq/kernels/check.hpp"
+#include "barq/nn/engine.hpp"
+#include "tensor_core/tiling.hpp"
+
+namespace barq::nn::tensor_core {
+
+/// Whether the device has the instructions. On any other, the functions below emulate them, which is slow.
+bool has_tensor_cores(const kernels::DeviceInfo& device);
+
+/// One small product through the instructions, against the host's.
+kernels::Check check_instructions(const kernels::Device& device);
+
+/// The engine with bf16 products and fp32 sums. `spec` must have no shape_objection.
+std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
+                                    const Weights& weights, std::optional<Tiling> tiling = std::nullopt);
+
+}  // namespace barq::nn::tensor_core

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "tensor_core/axis.hpp"
+
+namespace barq::nn::tensor_core {
+
+/// A dense layer in padded positions. Both members give indices among an agent's parameters, or -1.
+struct PaddedMatrix {
+  int input_tiles = 0;
+  std::function<int(int input, int output)> weight;
+  Axis bias;
+
+  int output_tiles() const { return tiles_of(bias.size()); }
+};
+
+/// Which side of a matrix its tiles run along first in memory.
+enum class TileOrder { outputs_first, inputs_first };
+
+/// Places parameters among the packed matrices and vectors, and makes the tables that step.cl packs them by.
+class Packing {
+ public:
+  /// Each gives the index of its first tile.
+  int add_matrix(const PaddedMatrix& matrix, TileOrder order, bool has_backward = true);
+  int add_vector(const Axis& parameters);
+
+  int matrix_tiles() const { return matrix_tiles_; }
+  int vector_tiles() const { return tiles_of(vector_sources_.size()); }
+  /// Rounded up to whole strips.
+  int stored_vector_tiles() const { return (vector_tiles() + 63) / 64 * 64; }
+
+  /// [strips][256 work-items][4], the matrices' strips first.
+  std::vector<std::int32_t> sources() const;
+  /// [the matrices' strips][forward, backward][4]
+  const std::vector<std::int32_t>& places() const { return places_; }
+
+ private:
+  int matrix_tiles_ = 0;
+  std::vector<std::int32_t> matrix_sources_;
+  std::vector<std::int32_t> vector_sources_;
+  std::vector<std::int32_t> places_;
+};
+
+}  // namespace barq::nn::tensor_core

@@ -1,0 +1,114 @@
+// On a device without tensor cores these tests run the same kernels with emulated instructions.
+#include <span>
+
+#include "barq/nn/optimizer.hpp"
+#include "barq/nn/parameters.hpp"
+#include "layer_engine.hpp"
+#include "support/catch.hpp"
+#include "support/device.hpp"
+#include "tensor_core/checks.hpp"
+#include "tensor_core/engine.hpp"
+
+namespace barq::nn::tensor_core {
+namespace {
+
+using kernels::relative_error;
+
+const HeadSpec odd_head{.side_inputs = 3, .hidden = {40}, .outputs = 33};
+const NetworkSpec small_mlp{.window = 6,
+                            .features = 7,
+                            .encoder = {.kind = EncoderKind::mlp, .width = 24, .hidden = {150, 20}},
+                            .head = {.side_inputs = 4, .hidden = {40, 18}, .outputs = 36}};
+const RowCounts mlp_rows{.trained = 70, .inferred = 5, .frozen = 18};
+
+void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, std::optional<Tiling> tiling) {
+  const kernels::Device device = test::device();
+  const ComparisonCase inputs(device, spec, 2, rows);
+  const PassResult expected = run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
+  const PassResult found = run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling));
+  CHECK(relative_error(found.outputs, expected.outputs) < 2e-2);
+  CHECK(relative_error(found.gradients, expected.gradients) < 2e-2);
+
+  // A small tensor's fault would hide in the total. A wrong index makes an error near 1, and rounding that switches a
+  // ReLU one of a few hundredths.
+  const ParameterLayout layout = parameter_layout(spec);
+  for (const Parameter& entry : layout.entries()) {
+    INFO(entry.name);
+    const auto of_second_agent = [&](const std::vector<float>& all) {
+      return std::span(all).subspan(layout.size() + entry.offset, entry.count);
+    };
+    CHECK(relative_error(of_second_agent(found.gradients), of_second_agent(expected.gradients)) < 0.1);
+  }
+}
+
+std::vector<float> outputs_of(const kernels::Device& device, const ComparisonCase& inputs, const Engine& engine) {
+  kernels::Plan plan(device);
+  engine.record_forward(plan);
+  plan.run();
+  return inputs.batch.outputs.read();
+}
+
+}  // namespace
+
+TEST_CASE("the tensor-core instructions multiply exactly", "[tensor_core]") {
+  CHECK(check_instructions(test::device()).error == 0);
+}
+
+TEST_CASE("tensor-core attention matches fp32 with a window in one warp and two heads in a tile", "[tensor_core][slow]") {
+  const NetworkSpec spec{.window = 20, .features = 18, .encoder = {.width = 24, .heads = 3, .blocks = 3}, .head = odd_head};
+  check_against_fp32(spec, {.trained = 37, .inferred = 2, .frozen = 3}, Tiling{{2, 4, 3}, {2, 4, 3}, 2});
+}
+
+TEST_CASE("tensor-core attention matches fp32 with a window over several warps", "[tensor_core][slow]") {
+  const NetworkSpec spec{.window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
+  check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3}, Tiling{{1, 2, 2}, {1, 2, 2}, 1});
+}
+
+TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") { check_against_fp32(small_mlp, mlp_rows, std::nullopt); }
+
+TEST_CASE("the fused update matches the optimizer and keeps the packed weights current", "[tensor_core][slow]") {
+  const kernels::Device device = test::device();
+  const std::vector<OptimizerSettings> settings{{.clip_norm = 0.5F, .sync_every = 1}, {.learning_rate = 0.01F, .tau = 0.25F}};
+  const auto update = [&](bool fused) {
+    const ComparisonCase inputs(device, small_mlp, settings.size(), mlp_rows);
+    const auto engine = tensor_core::make_engine(device, small_mlp, inputs.batch, inputs.weights);
+    const Optimizer optimizer(device, parameter_layout(small_mlp), inputs.weights, {}, settings);
+    const std::vector<float> before = run_passes(device, inputs, *engine).outputs;
+    kernels::Plan plan(device);
+    if (fused) {
+      engine->record_update(plan, optimizer);
+    } else {
+      optimizer.record(plan);
+    }
+    plan.run();
+    if (fused) {
+      const std::vector<float> after = outputs_of(device, inputs, *engine);
+      engine->weights_changed();
+      CHECK(after != before);
+      CHECK(after == outputs_of(device, inputs, *engine));
+    }
+    return std::vector{inputs.weights.online.read(), inputs.weights.frozen.read(), optimizer.buffers().first_moments.read(),
+                       optimizer.buffers().second_moments.read()};
+  };
+  const auto fused = update(true);
+  const auto plain = update(false);
+  for (std::size_t i = 0; i < fused.size(); ++i) CHECK(relative_error(fused[i], plain[i]) < 1e-5);
+}
+
+TEST_CASE("the tensor-core kernels serve the usual shapes and say why not others", "[tensor_core]") {
+  NetworkSpec spec{.features = 12, .head = {.side_inputs = 3, .outputs = 3 * 256}};
+  for (const std::size_t window : {8, 20, 128}) {
+    for (const std::size_t width : {32, 48, 100, 128}) {
+      spec.window = window;
+      spec.encoder = {.width = width, .blocks = 6};
+      CHECK_FALSE(shape_objection(spec));
+    }
+  }
+  spec.window = 129;
+  CHECK_THAT(shape_objection(spec).value_or(""), test::has("128 at most"));
+  spec.window = 32;
+  spec.encoder.dropout = 0.1;
+  CHECK_THAT(shape_objection(spec).value_or(""), test::has("no dropout"));
+}
+
+}  // namespace barq::nn::tensor_core
