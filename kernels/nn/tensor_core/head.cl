@@ -1,4 +1,4 @@
-// The end of the encoder and the head, for 16 rows a warp. Online and frozen rows start tiles of their own.
+// The end of the encoder and the head, for 16 rows a warp. Online and frozen rows have work-groups of their own.
 #include "nn/tensor_core/encoding.cl"
 
 #if BLOCKS > 0
@@ -7,7 +7,7 @@
 #define TRUNK_MATRIX_TILES 0
 #define FIRST_BACKWARD_MATRIX (mlp_first().inputs * mlp_first().outputs)
 #endif
-#define ONLINE_TILES ((ONLINE_ROWS + 15) / 16)
+#define ONLINE_TILES ((ONLINE_ROWS + 16 * WARPS - 1) / (16 * WARPS) * WARPS)
 
 INLINE Record row_record(global uint4* saved, size_t agent, int tile, int wanted) {
   const Record record = {saved + 32 * (agent * AGENT_SAVED_TILES + ROW_RECORDS + (wanted ? tile : 0) * RECORD_TILES),
@@ -19,8 +19,7 @@ INLINE global uint4* head_record(global uint4* saved, size_t agent, int tile, in
   return saved + 32 * (agent * AGENT_SAVED_TILES + HEAD_RECORDS + (tile * VARIANTS + variant) * HEAD_RECORD_TILES);
 }
 
-#define LAYER(layer) \
-  layer
+#define LAYER(layer) layer
 INLINE Dense head_first(void) { return HEAD_FIRST; }
 INLINE Dense head_last(void) { return HEAD_LAST; }
 #undef LAYER
@@ -29,12 +28,14 @@ INLINE Dense head_last(void) { return HEAD_LAST; }
 
 // Rows of outputs have any length and alignment, so they pass through local memory, 32 columns at a time, to be
 // written in runs.
-INLINE void write_outputs(global float* outputs, int rows, const Activations* hidden, Packed packed, local float4* stage) {
+INLINE void write_outputs(global float* outputs, int rows, const Activations* hidden, Packed packed,
+                          local float4* stage) {
   const Dense layer = head_last();
   LOOP(pair, (layer.outputs + 1) / 2) {
     EACH(n, 2) {
       const Sums sums = dense_output(hidden, layer, min(2 * pair + n, layer.outputs - 1), packed);
-      EACH(row, 2) EACH_LANE stage[((lane >> 2) + 8 * row) * (STAGE_PITCH / 4) + 4 * n + (lane & 3)] = OWN_FLOATS(sums, row);
+      EACH(row, 2)
+      EACH_LANE stage[((lane >> 2) + 8 * row) * (STAGE_PITCH / 4) + 4 * n + (lane & 3)] = OWN_FLOATS(sums, row);
     }
     await_lanes();
     EACH(row, 16) EACH_LANE if (row < rows && 32 * pair + lane < OUTPUTS) {
@@ -53,7 +54,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
   const int tile = get_group_id(0) * WARPS + warp_index(), frozen = tile >= ONLINE_TILES;
   const RowRange rows = {frozen ? ONLINE_ROWS + 16 * (tile - ONLINE_TILES) : 16 * tile,
                          frozen ? ALL_ROWS : ONLINE_ROWS};
-  const Packed packed = packed_for(matrices, vectors, agent, ALL_ROWS > ONLINE_ROWS ? frozen : 0);
+  const Packed packed = packed_for(matrices, vectors, agent, frozen);
   warm_cache(packed.vectors, 4 * VECTOR_TILES);
   warm_cache(packed.forward + 32 * TRUNK_MATRIX_TILES, 32 * (MATRIX_TILES - TRUNK_MATRIX_TILES));
   if (rows.first >= rows.end) return;
@@ -73,7 +74,8 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
     HEAD_FIRST HEAD_LATER
 #undef LAYER
         if (saves) save_activations(record, head_last().saved_input, &values, head_last().inputs);
-    write_outputs(outputs + (first_row + rows.first * VARIANTS) * OUTPUTS, rows.end - rows.first, &values, packed, stages[warp_index()]);
+    write_outputs(outputs + (first_row + rows.first * VARIANTS) * OUTPUTS, rows.end - rows.first, &values, packed,
+                  stages[warp_index()]);
   }
 }
 

@@ -25,7 +25,8 @@ INLINE Packed packed_from(Packed packed, int matrix, int vector) {
 
 #define SET_TILE(tile, words, second, third) \
   OWN(tile.at[0]) = words.x, OWN(tile.at[second]) = words.y, OWN(tile.at[third]) = words.z, OWN(tile.at[3]) = words.w
-#define OWN_FLOATS(sums, row) (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]), OWN(sums.at[2 * row + 5]))
+#define OWN_FLOATS(sums, row) \
+  (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]), OWN(sums.at[2 * row + 5]))
 #define TILE_WORDS(tile) (uint4)(OWN(tile.at[0]), OWN(tile.at[1]), OWN(tile.at[2]), OWN(tile.at[3]))
 
 // Weights lie with their middle words swapped, so that each mma's right operand is a pair of neighbouring registers.
@@ -110,19 +111,19 @@ PRIMITIVE Sums read_floats(global const float* values, RowStarts starts, int til
   EACH(row, 2) EACH_LANE {
     const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
     const int left = start < 0 ? 0 : count - column;
-    global const float* from = values + start + column;
-    float4 four = 0.0f;
+    // Every lane loads, from a place that exists, since a branch would keep the loads from starting early.
+    global const float* from = values + max(start, 0);
+    float4 four;
     if (alignment % 4 == 0) {
-      if (left > 0) four = *(global const float4*)from;
+      four = *(global const float4*)(from + min(column, count - 4));
     } else if (alignment % 2 == 0) {
-      if (left > 0) four.lo = *(global const float2*)from;
-      if (left > 2) four.hi = *(global const float2*)(from + 2);
+      four = (float4)(*(global const float2*)(from + min(column, count - 2)),
+                      *(global const float2*)(from + min(column + 2, count - 2)));
     } else {
-      if (left > 0) four.x = from[0];
-      if (left > 1) four.y = from[1];
-      if (left > 2) four.z = from[2];
-      if (left > 3) four.w = from[3];
+      four = (float4)(from[min(column, count - 1)], from[min(column + 1, count - 1)], from[min(column + 2, count - 1)],
+                      from[min(column + 3, count - 1)]);
     }
+    four = (int4)(0, 1, 2, 3) < left ? four : (float4)0.0f;
     OWN(sums.at[2 * row]) = four.x, OWN(sums.at[2 * row + 1]) = four.y;
     OWN(sums.at[2 * row + 4]) = four.z, OWN(sums.at[2 * row + 5]) = four.w;
   }

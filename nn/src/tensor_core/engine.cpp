@@ -100,11 +100,14 @@ class TensorCoreEngine : public Engine {
                                                {"SAMPLE_WARPS", window_warps},
                                                {"WARPS", warps},
                                                {"RECORD_TILES", layout_.windows.tiles}});
-    arguments.emplace_back(static_cast<std::int32_t>(batch_.agents * (backward ? batch_.rows.trained : batch_.rows.total())));
-    plan.add(trunk, backward ? "trunk_backward" : "trunk_forward", {{tiling.groups}, {warps * items_per_warp(device_)}}, arguments);
+    arguments.emplace_back(
+        static_cast<std::int32_t>(batch_.agents * (backward ? batch_.rows.trained : batch_.rows.total())));
+    plan.add(trunk, backward ? "trunk_backward" : "trunk_forward", {{tiling.groups}, {warps * items_per_warp(device_)}},
+             arguments);
   }
 
-  void add_head(Plan& plan, const std::string& kernel, std::size_t tiles, const std::vector<kernels::Argument>& arguments) const {
+  void add_head(Plan& plan, const std::string& kernel, std::size_t tiles,
+                const std::vector<kernels::Argument>& arguments) const {
     const Program head =
         program("head.cl", {{"ROW_TILES", 1}, {"WARPS", tiling_.head_warps}, {"RECORD_TILES", layout_.rows.tiles}});
     plan.add(head, kernel, warp_grid(ceil_div(tiles, tiling_.head_warps), tiling_.head_warps), arguments);
@@ -113,9 +116,11 @@ class TensorCoreEngine : public Engine {
   void plan_forward() {
     const RowCounts& rows = batch_.rows;
     add_trunk(forward_, false, {matrices_, vectors_, batch_.series, batch_.window_ends, handoffs_, saved_});
-    add_head(forward_, "head_forward", ceil_div(rows.trained + rows.inferred, 16) + ceil_div(rows.frozen, 16),
-             {matrices_, vectors_, layout_.shape.blocks > 0 ? handoffs_ : batch_.series, batch_.window_ends,
-              batch_.side_inputs, batch_.outputs, saved_});
+    add_head(
+        forward_, "head_forward",
+        kernels::round_up(ceil_div(rows.trained + rows.inferred, 16), tiling_.head_warps) + ceil_div(rows.frozen, 16),
+        {matrices_, vectors_, layout_.shape.blocks > 0 ? handoffs_ : batch_.series, batch_.window_ends,
+         batch_.side_inputs, batch_.outputs, saved_});
   }
 
   void plan_backward() {
@@ -129,7 +134,8 @@ class TensorCoreEngine : public Engine {
     Defines defines = optimizer != nullptr ? optimizer->defines() : Defines();
     defines.emplace("STARTS_UPDATE", optimizer != nullptr);
     std::vector<kernels::Argument> arguments{jobs_, targets_, vectors_, saved_, weights_.gradients, squares_};
-    if (optimizer != nullptr) arguments.insert(arguments.end(), {optimizer->buffers().settings, optimizer->buffers().states});
+    if (optimizer != nullptr)
+      arguments.insert(arguments.end(), {optimizer->buffers().settings, optimizer->buffers().states});
     constexpr std::size_t warps = GradientJobs::warps_per_group;
     plan.add(program("gradients.cl", defines), "weight_gradients", warp_grid(jobs_.size() / warps, warps), arguments);
   }
@@ -145,7 +151,8 @@ class TensorCoreEngine : public Engine {
     for (const int frozen : {0, 1}) {
       const Buffer<float>& weights = frozen != 0 ? weights_.frozen : weights_.online;
       if (weights.empty()) continue;
-      pack_.add(step_program({}), "pack_weights", strip_grid(), {sources_, places_, matrices_, vectors_, weights, frozen});
+      pack_.add(step_program({}), "pack_weights", strip_grid(),
+                {sources_, places_, matrices_, vectors_, weights, frozen});
     }
   }
 
