@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "barq/kernels/error.hpp"
 #include "barq/nn/core_layers.hpp"
@@ -37,6 +38,8 @@ class SelfAttention final : public Layer {
     if (settings.last_only) queries_.add(last_step(input));
     queries_.add(matrix(".query", queries_.output_shape(), mixed_.channels));
     keys_ = matrix(".key_value", input, 2 * mixed_.channels);
+    key_weight_ = layout.at(name + ".key_value.weight");
+    key_bias_ = layout.at(name + ".key_value.bias");
     output_.add(matrix(".output", mixed_, input.channels));
   }
 
@@ -48,31 +51,76 @@ class SelfAttention final : public Layer {
 
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Recorded queries = queries_.forward(pass, input);
-    const Recorded keys = keys_->forward(pass, input);
-    // The cpu style works the softmax out again; the portable style keeps its sums.
-    const bool keeps_sums = pass.training() && pass.device().style() == kernels::KernelStyle::portable;
-    const Tensor mixed = pass.tensor(mixed_);
-    const Tensor sums = keeps_sums ? pass.tensor({mixed_.steps, heads_}) : Tensor{};
-    record(pass, mixing(OpKind::attention, {queries.output.id, keys.output.id}, {mixed.id, sums.id}));
-    const Recorded output = output_.forward(pass, mixed);
-
-    return {output.output, [=, this](const Tensor& output_gradient) {
-              const Tensor mixed_gradient = output.backward(output_gradient);
-              const Tensor query_gradient = pass.tensor(mixed_);
-              const Tensor key_gradient = pass.tensor(keys.output.shape);
-              record(pass, mixing(OpKind::attention_backward,
-                                  {queries.output.id, keys.output.id, mixed_gradient.id,
-                                   keeps_sums ? mixed.id : no_value, sums.id},
-                                  {query_gradient.id, key_gradient.id}));
+    const bool cpu = pass.device().style() == kernels::KernelStyle::cpu;
+    const bool pools = cpu && mixed_.steps < input_.steps && !pass.graph().needs_keys;
+    const Mixed mixed = pools ? mix_by_pooling(pass, input, queries.output) : mix_by_keys(pass, input, queries.output);
+    const Recorded output = output_.forward(pass, mixed.output);
+    return {output.output, [=](const Tensor& output_gradient) {
+              const auto [query_gradient, by_keys] = mixed.backward(output.backward(output_gradient));
               const Tensor by_queries = queries.backward(query_gradient);
-              const Tensor by_keys = keys.backward(key_gradient);
               return input.wants_gradient ? pass.add(by_keys, by_queries) : Tensor{};
             }};
   }
 
  private:
-  Op mixing(OpKind kind, std::vector<int> inputs, std::vector<int> outputs) const {
-    Op op = op_on(kind, mixed_, std::move(inputs), std::move(outputs));
+  struct Mixed {
+    Tensor output;
+    std::function<std::pair<Tensor, Tensor>(const Tensor&)> backward;  // gives the queries' gradient and the input's
+  };
+
+  Mixed mix_by_keys(Pass pass, const Tensor& input, const Tensor& queries) const {
+    const Recorded keys = keys_->forward(pass, input);
+    // The cpu style works the softmax out again; the portable style keeps its sums.
+    const bool keeps_sums = pass.training() && pass.device().style() == kernels::KernelStyle::portable;
+    const Tensor mixed = pass.tensor(mixed_);
+    const Tensor sums = keeps_sums ? pass.tensor({mixed_.steps, heads_}) : Tensor{};
+    record(pass, mixing(OpKind::attention, mixed_, {queries.id, keys.output.id}, {mixed.id, sums.id}));
+    return {mixed, [=, this](const Tensor& mixed_gradient) {
+              const Tensor query_gradient = pass.tensor(mixed_);
+              const Tensor key_gradient = pass.tensor(keys.output.shape);
+              record(pass,
+                     mixing(OpKind::attention_backward, mixed_,
+                            {queries.id, keys.output.id, mixed_gradient.id, keeps_sums ? mixed.id : no_value, sums.id},
+                            {query_gradient.id, key_gradient.id}));
+              return std::pair(query_gradient, keys.backward(key_gradient));
+            }};
+  }
+
+  // For one query, with no keys or values: see nn/engine/cpu_last_attention.cl.
+  Mixed mix_by_pooling(Pass pass, const Tensor& input, const Tensor& query) const {
+    const Shape wide{1, heads_ * input_.channels};
+    const Tensor transposed = transposed_matrix(pass, key_weight_);
+    const auto by_heads = [=, this](OpKind kind, const Tensor& from, std::size_t first, const Tensor& bias = {}) {
+      const bool widens = kind == OpKind::widen_heads;
+      const Tensor to = pass.tensor(widens ? wide : mixed_);
+      Op op = mixing(kind, widens ? mixed_ : wide,
+                     {from.id, widens ? transposed.id : pass.weights(key_weight_).id, bias.id}, {to.id});
+      op.width = widens ? input_.channels : mixed_.channels;
+      op.span = static_cast<std::ptrdiff_t>(first);
+      record(pass, op);
+      return to;
+    };
+    const Tensor probes = by_heads(OpKind::widen_heads, query, 0);
+    const Tensor pooled = pass.tensor(wide);
+    const Tensor shares = pass.tensor({heads_, input_.steps});
+    record(pass, mixing(OpKind::pool, input_, {input.id, probes.id}, {pooled.id, shares.id}));
+    return {by_heads(OpKind::narrow_heads, pooled, mixed_.channels, pass.weights(key_bias_)),
+            [=, this](const Tensor& mixed_gradient) {
+              const Tensor pooled_gradient = by_heads(OpKind::widen_heads, mixed_gradient, mixed_.channels);
+              const Tensor input_gradient = pass.tensor(input_);
+              const Tensor probe_gradient = pass.tensor(wide);
+              record(pass, mixing(OpKind::pool_backward, input_, {input.id, probes.id, shares.id, pooled_gradient.id},
+                                  {input_gradient.id, probe_gradient.id}));
+              Op op = mixing(OpKind::heads_gradient, wide, {probe_gradient.id, query.id, pooled.id, mixed_gradient.id},
+                             {pass.gradient(key_weight_).id, pass.gradient(key_bias_).id});
+              op.width = mixed_.channels;
+              record(pass, op);
+              return std::pair(by_heads(OpKind::narrow_heads, probe_gradient, 0), input_gradient);
+            }};
+  }
+
+  Op mixing(OpKind kind, Shape shape, std::vector<int> inputs, std::vector<int> outputs) const {
+    Op op = op_on(kind, shape, std::move(inputs), std::move(outputs));
     op.span = static_cast<std::ptrdiff_t>(input_.steps);
     op.heads = heads_;
     op.option = causal_ ? 1 : 0;
@@ -88,6 +136,8 @@ class SelfAttention final : public Layer {
   Shape mixed_;
   Sequence queries_;
   LayerPtr keys_;
+  Parameter key_weight_;
+  Parameter key_bias_;
   Sequence output_;
 };
 

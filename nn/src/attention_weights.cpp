@@ -46,6 +46,7 @@ AttentionWeights attention_weights(const kernels::Device& device, const NetworkS
 
   // Records the encoder, cuts it off at the last mixing, and makes that one's inputs the outputs.
   Graph graph{device, 1, network.layout.size(), {{.rows = rows}}};
+  graph.needs_keys = true;
   const Pass pass(graph, 0);
   network.encoder.forward(pass, gather_windows(pass, window, batch));
   while (!graph.ops.empty() && graph.ops.back().kind != OpKind::attention) graph.ops.pop_back();

@@ -42,7 +42,7 @@ class DenseLayer final : public Layer {
               op.label = name_;
               record(pass, op);
               if (!input.wants_gradient) return Tensor{};
-              return product(pass, output_gradient, output_, transposed_weight(pass), {}, input_);
+              return product(pass, output_gradient, output_, transposed_matrix(pass, weight_), {}, input_);
             }};
   }
 
@@ -55,16 +55,6 @@ class DenseLayer final : public Layer {
     op.label = name_;
     record(pass, op);
     return output;
-  }
-
-  Tensor transposed_weight(Pass pass) const {
-    const Tensor transposed = pass.scratch(weight_.count);
-    Op op = op_on(OpKind::transpose, {1, output_.channels}, {pass.weights(weight_).id}, {transposed.id});
-    op.rows = input_.channels;
-    op.group = pass.group();
-    op.phase = Phase::prepare;
-    pass.graph().ops.push_back(op);
-    return transposed;
   }
 
   std::string name_;

@@ -18,12 +18,13 @@ Recorded Sequence::forward(Pass pass, const Tensor& input) const {
   }
   return {values, [records](const Tensor& output_gradient) {
             Tensor gradient = output_gradient;
-            for (auto record = records.rbegin(); record != records.rend(); ++record) {
-              if (!record->output.wants_gradient) return Tensor{};
-              if (gradient.empty() || !record->backward) {
+            for (std::size_t left = records.size(); left > 0; --left) {
+              const Recorded& record = records[left - 1];
+              if (!record.output.wants_gradient) return Tensor{};
+              if (gradient.empty() || !record.backward) {
                 throw Error("a layer has no backward pass, or gave no gradient for an input that wants one. Record it");
               }
-              gradient = record->backward(gradient.reshaped(record->output.shape));
+              gradient = record.backward(gradient.reshaped(record.output.shape));
             }
             return gradient;
           }};

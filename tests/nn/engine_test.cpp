@@ -182,6 +182,11 @@ TEST_CASE("the encoder's engine and the host's head give the whole network's out
   CHECK_THROWS_WITH(make_engine(device, build_network(spec), batch, weights), has("Batch::outputs") && has("35"));
 }
 
+TEST_CASE("a layer made for another shape is refused", "[engine]") {
+  const auto misfit = [](ParameterLayout& layout) { return dense(layout, "misfit", {2, 9}, {.outputs = 4}); };
+  CHECK_THROWS_WITH(lifted_trial({2, 8}, misfit, {}).run(test::device()), has("misfit") && has("[2][9]") && has("16"));
+}
+
 TEST_CASE("attention weights are the last step's shares in the last block", "[engine]") {
   NetworkSpec spec = odd_attention();
   const ParameterLayout layout = parameter_layout(spec);
@@ -245,7 +250,7 @@ TEST_CASE("the reference network is frugal with launches and memory", "[engine]"
     engine->record_backward(plan);
     return std::pair(plan.launches(), (device.allocated_bytes() - before) / agents);
   };
-  CHECK(cost(KernelStyle::cpu, 1).first <= 5);
+  CHECK(cost(KernelStyle::cpu, 1).first <= 6);
   CHECK(cost(KernelStyle::portable, 1).first <= 55);
   CHECK(cost(KernelStyle::portable, 16).second < 28'000'000);
 }

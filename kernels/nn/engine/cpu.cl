@@ -4,6 +4,7 @@
 // The rest use Op.
 #include "nn/engine/cpu_attention.cl"
 #include "nn/engine/cpu_elements.cl"
+#include "nn/engine/cpu_last_attention.cl"
 #include "nn/engine/cpu_product.cl"
 #include "nn/engine/softmax.cl"
 
@@ -15,34 +16,22 @@ typedef struct {
 } Chunk;
 
 static void run_product(global const Op* op, const Chunk* chunk) {
-  const Product p = {chunk->in[0],
-                     op->channels,
-                     1,
-                     chunk->in[1],
-                     chunk->out[0],
-                     chunk->in[2],
-                     chunk->in[3],
-                     chunk->rows * op->steps,
-                     op->width,
-                     op->channels,
-                     op->span};
+  Product p =
+      plain_product(chunk->in[0], chunk->in[1], chunk->out[0], chunk->rows * op->steps, op->width, op->channels);
+  p.bias = chunk->in[2];
+  p.addend = chunk->in[3];
+  p.period = op->span;
   product(&p, chunk->scratch);
   if (op->option != NO_ACTIVATION) activate_floats(op->option, p.c, p.c, chunk->out[1], p.rows * p.columns);
   if (chunk->in[4]) multiply_floats(p.c, chunk->in[4], p.c, p.rows * p.columns);
 }
 
 static void run_weight_gradient(global const Op* op, const Chunk* chunk) {
-  const Product p = {chunk->in[0],
-                     1,
-                     op->channels,
-                     chunk->in[1],
-                     chunk->out[0],
-                     0,
-                     chunk->accumulate ? chunk->out[0] : 0,
-                     op->channels,
-                     op->width,
-                     chunk->rows * op->steps,
-                     0};
+  Product p =
+      plain_product(chunk->in[0], chunk->in[1], chunk->out[0], op->channels, op->width, chunk->rows * op->steps);
+  p.a_row = 1;
+  p.a_step = op->channels;
+  p.addend = chunk->accumulate ? p.c : 0;
   product(&p, chunk->scratch);
   sum_rows(p.b, p.columns, p.depth, p.columns, chunk->out[1], chunk->accumulate);
 }
@@ -55,9 +44,18 @@ static void run_norm_backward(global const Op* op, const Chunk* chunk) {
   sum_rows(chunk->in[2], op->channels, steps, op->channels, chunk->out[2], chunk->accumulate);
 }
 
+static void run_heads_gradient(global const Op* op, const Chunk* chunk) {
+  const int width = op->width;
+  heads_gradient(op, chunk->rows, chunk->in[0], chunk->in[1], chunk->out[0], chunk->accumulate, chunk->scratch);
+  heads_gradient(op, chunk->rows, chunk->in[2], chunk->in[3], chunk->out[0] + width, chunk->accumulate, chunk->scratch);
+  zero_floats(chunk->out[1], width);
+  sum_rows(chunk->in[3], width, chunk->rows, width, chunk->out[1] + width, chunk->accumulate);
+}
+
 // The ops that take one row at a time.
 static void run_row(global const Op* op, const Chunk* chunk, int row) {
   const int size = op->steps * op->channels, width = op->width, span = op->span;
+  const int probes = op->heads * op->channels, shares = op->heads * op->steps;
   global float *const *in = chunk->in, *const *out = chunk->out;
   switch (op->kind) {
     case OP_WINDOWS:
@@ -95,6 +93,14 @@ static void run_row(global const Op* op, const Chunk* chunk, int row) {
       attention(op, in[0] + row * size, in[1] + row * 2 * span * op->channels, out[0] + row * size, 0, 0,
                 chunk->scratch);
       break;
+    case OP_POOL:
+      pool_steps(op, in[0] + row * size, in[1] + row * probes, out[0] + row * probes, out[1] + row * shares,
+                 chunk->scratch);
+      break;
+    case OP_POOL_BACKWARD:
+      pool_steps_backward(op, in[0] + row * size, in[1] + row * probes, in[2] + row * shares, in[3] + row * probes,
+                          out[0] + row * size, out[1] + row * probes, chunk->scratch);
+      break;
     case OP_ATTENTION_BACKWARD: {
       const int keys = 2 * span * op->channels;
       zero_floats(out[1] + row * keys, keys);
@@ -114,6 +120,15 @@ OUTLINE void run_op(global const Op* op, const Chunk* chunk) {
       break;
     case OP_WEIGHT_GRADIENT:
       run_weight_gradient(op, chunk);
+      break;
+    case OP_WIDEN_HEADS:
+      widen_heads(op, chunk->rows, in[0], in[1], out[0], chunk->scratch);
+      break;
+    case OP_NARROW_HEADS:
+      narrow_heads(op, chunk->rows, in[0], in[1], in[2], out[0], chunk->scratch);
+      break;
+    case OP_HEADS_GRADIENT:
+      run_heads_gradient(op, chunk);
       break;
     case OP_ACTIVATE:
       activate_floats(op->option, in[0], out[0], out[1], steps * op->channels);

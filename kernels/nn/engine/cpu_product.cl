@@ -3,24 +3,30 @@
 
 // c = a b + bias + addend
 typedef struct {
-  global const float* a;  // a[row * a_row + k * a_step]
-  long a_row, a_step;
-  global const float* b;       // [depth][columns]
-  global float* c;             // [rows][columns]
-  global const float* bias;    // [columns], or null
-  global const float* addend;  // [period, or rows if that is 0][columns], or null; it may be c
-  int rows, columns, depth, period;
+  global const float* a;     // a[row * a_row + k * a_step]
+  global const float* b;     // b[k * b_row + column]
+  global float* c;           // c[row * c_row + column]
+  global const float* bias;  // [columns], or null
+  global const float*
+      addend;  // laid out as c, which it may be, and repeating after `period` rows if that is set; or null
+  long a_row, a_step, b_row, c_row;
+  long rows, columns, depth, period;
 } Product;
+
+// Of whole matrices, with no bias or addend.
+INLINE Product plain_product(global const float* a, global const float* b, global float* c, int rows, int columns,
+                             int depth) {
+  return (Product){a, b, c, 0, 0, depth, 1, columns, columns, rows, columns, depth, 0};
+}
 
 // PoCL unrolls before it inlines, so these loops need bounds that are constant even then.
 #define EACH_TILE_ROW UNROLL for (int r = 0; r < 6; ++r) if (r < tile_rows)
 #define EACH_TILE_VECTOR UNROLL for (int v = 0; v < 2; ++v) if (v < vectors)
 
-// Rows past the matrix repeat its last row and are not stored. `count` is the columns in the tile's last vector.
-INLINE void product_tile(const int tile_rows, const int vectors, const int count, const Product* p, int row, int column,
-                         global const float* b, long b_step) {
-  const int rows = p->rows - row;
-  const long columns = p->columns, a_step = p->a_step;
+// The tile's rows from `rows` on repeat the last one and are not stored, and its last vector has `count` columns.
+INLINE void product_tile(const int tile_rows, const int vectors, int rows, int count, const Product* p, long row,
+                         long column, global const float* b, long b_row) {
+  const long c_row = p->c_row, a_step = p->a_step;
   global const float* a[6];
   lanes sums[6][2];
   EACH_TILE_VECTOR {
@@ -30,7 +36,7 @@ INLINE void product_tile(const int tile_rows, const int vectors, const int count
   EACH_TILE_ROW a[r] = p->a + (row + least(r, rows - 1)) * p->a_row;
 
   long at = 0;
-  ROLLED for (int k = p->depth; k > 0; --k, at += a_step, b += b_step) {
+  ROLLED for (long k = p->depth; k > 0; --k, at += a_step, b += b_row) {
     lanes right[2];
     EACH_TILE_VECTOR right[v] = load_lanes(b + v * LANES);
     EACH_TILE_ROW {
@@ -39,49 +45,51 @@ INLINE void product_tile(const int tile_rows, const int vectors, const int count
     }
   }
 
-  global float* c = p->c + row * columns + column;
-  global const float* addend = p->addend;
-  const int period = p->period;
-  int addend_row = period ? row % period : row;
+  if (p->addend) {
+    const int period = p->period;
+    int line = period ? (int)row % period : row;
+    EACH_TILE_ROW {
+      EACH_TILE_VECTOR {
+        if (r < rows) sums[r][v] += load_part_lanes(p->addend + line * c_row + column + v * LANES, count);
+      }
+      if (++line == period) line = 0;
+    }
+  }
+  global float* c = p->c + row * c_row + column;
   EACH_TILE_ROW {
     EACH_TILE_VECTOR {
-      if (r >= rows) continue;
-      if (addend) sums[r][v] += load_part_lanes(addend + addend_row * columns + column + v * LANES, count);
-      store_part_lanes(sums[r][v], c + r * columns + v * LANES, count);
+      if (r < rows) store_part_lanes(sums[r][v], c + r * c_row + v * LANES, count);
     }
-    if (++addend_row == period) addend_row = 0;
   }
 }
 
-// Two whole vectors of columns. Tiles of 4 finish the rows that tiles of 6 would overshoot.
-OUTLINE void product_panel(const Product* p, int column, global float* packed) {
+// Two whole vectors of columns. Tiles of 4 finish the rows that tiles of 6 leave.
+OUTLINE void product_panel(const Product* restrict p, long column, global float* packed) {
   global const float* b = p->b + column;
-  long b_step = p->columns;
+  long b_row = p->b_row, row = 0;
   // Rows of b that lie a power of two apart would evict each other from the cache.
-  if (p->rows > 18 && b_step > 4 * LANES) {
+  if (p->rows > 18 && b_row > 4 * LANES) {
     ROLLED for (long k = 0; k < p->depth; ++k) {
       UNROLL for (int v = 0; v < 2; ++v)
-          store_lanes(load_lanes(b + k * b_step + v * LANES), packed + (2 * k + v) * LANES);
+          store_lanes(load_lanes(b + k * b_row + v * LANES), packed + (2 * k + v) * LANES);
     }
     b = packed;
-    b_step = 2 * LANES;
+    b_row = 2 * LANES;
   }
-  int row = 0;
-  ROLLED for (; p->rows - row > 8 || p->rows - row == 6 || p->rows - row == 5; row += 6) {
-    product_tile(6, 2, LANES, p, row, column, b, b_step);
-  }
-  ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, LANES, p, row, column, b, b_step);
+  ROLLED for (; p->rows - row > 8 || p->rows - row == 6; row += 6)
+      product_tile(6, 2, 6, LANES, p, row, column, b, b_row);
+  ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, p->rows - row, LANES, p, row, column, b, b_row);
 }
 
-// At most one vector of columns. Lanes past the matrix's edge read on into its next row, and are dropped.
-OUTLINE void product_edge(const Product* p, int column, global float* packed) {
-  const int size = p->depth * p->columns;
-  ROLLED for (int k = 0; k < p->depth; ++k) {
-    const int at = k * p->columns + column;
-    store_lanes(load_part_lanes(p->b + at, size - at), packed + k * LANES);
+// At most one vector of columns. Lanes past the matrix's edge read on toward its next row, and are dropped.
+OUTLINE void product_edge(const Product* restrict p, long column, global float* packed) {
+  const long end = (p->depth - 1) * p->b_row + p->columns;
+  ROLLED for (long k = 0; k < p->depth; ++k) {
+    const long at = k * p->b_row + column;
+    store_lanes(load_part_lanes(p->b + at, end - at), packed + k * LANES);
   }
-  ROLLED for (int row = 0; row < p->rows; row += 6) {
-    product_tile(6, 1, p->columns - column, p, row, column, packed, LANES);
+  ROLLED for (long row = 0; row < p->rows; row += 6) {
+    product_tile(6, 1, p->rows - row, p->columns - column, p, row, column, packed, LANES);
   }
 }
 

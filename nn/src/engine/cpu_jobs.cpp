@@ -13,12 +13,11 @@ constexpr const char* cpu_kernel = "run_tasks";
 constexpr std::size_t chunk_steps = 96;      // enough to pay for reading the weights, and few enough for the cache
 constexpr std::size_t flat_chunk_rows = 64;  // the same where a row is one step
 constexpr std::size_t most_cpu_parts = 16;   // each part writes a whole gradient
+constexpr std::size_t most_part_floats = std::size_t{1} << 23;
 constexpr std::size_t least_long_steps = 8;
 
-std::size_t steps_of(const Op& op) {
-  const bool attends = op.kind == OpKind::attention || op.kind == OpKind::attention_backward;
-  return attends ? static_cast<std::size_t>(op.span) : op.steps;
-}
+bool attends(const Op& op) { return op.kind == OpKind::attention || op.kind == OpKind::attention_backward; }
+std::size_t steps_of(const Op& op) { return attends(op) ? static_cast<std::size_t>(op.span) : op.steps; }
 
 bool is_product(const Op& op) { return op.kind == OpKind::product || op.kind == OpKind::weight_gradient; }
 bool is_long(const Op& op) { return steps_of(op) >= least_long_steps; }
@@ -26,8 +25,10 @@ bool is_long(const Op& op) { return steps_of(op) >= least_long_steps; }
 Job row_job(std::span<const Op> ops) {
   const std::size_t rows = ops.front().rows;
   std::size_t steps = 1;
+  std::size_t gradient_floats = 1;
   for (const Op& op : ops) {
     if (is_product(op)) steps = std::max(steps, op.steps);
+    if (op.kind == OpKind::weight_gradient) gradient_floats += op.channels * op.width;
   }
   Job job{.ops = {ops.begin(), ops.end()}, .kernel = cpu_kernel};
   if (steps >= least_long_steps) {
@@ -37,7 +38,8 @@ Job row_job(std::span<const Op> ops) {
     job.chunk_rows = rows * steps < 16 ? rows : ceil_div(rows, round_up(ceil_div(rows * steps, flat_chunk_rows), 2));
   }
   const bool sums = ops.front().phase == Phase::backward;
-  job.task_size = sums ? round_up(ceil_div(rows, most_cpu_parts), job.chunk_rows) : job.chunk_rows;
+  const auto parts = std::clamp<std::size_t>(most_part_floats / gradient_floats, 2, most_cpu_parts);
+  job.task_size = sums ? round_up(ceil_div(rows, parts), job.chunk_rows) : job.chunk_rows;
   job.parts = job.tasks = ceil_div(rows, job.task_size);
   return job;
 }
@@ -91,7 +93,11 @@ std::size_t cpu_scratch_size(const Job& job) {
     if (op.kind == OpKind::product) size = std::max(size, op.channels * panel);
     if (op.kind == OpKind::weight_gradient) size = std::max(size, steps * panel);
     if (op.kind == OpKind::norm || op.kind == OpKind::norm_backward) size = std::max(size, 2 * steps + panel);
-    if (op.heads > 0) size = std::max(size, 8 * (round_up(op.channels / op.heads, 8) + 2 * round_up(steps_of(op), 8)));
+    if (op.kind >= OpKind::widen_heads && op.kind <= OpKind::pool_backward) {
+      const std::size_t depth = std::max({op.channels, op.steps, op.heads, job.chunk_rows});
+      size = std::max(size, op.steps * (op.channels + op.heads) + depth * panel);
+    }
+    if (attends(op)) size = std::max(size, 8 * (round_up(op.channels / op.heads, 8) + 2 * round_up(steps_of(op), 8)));
   }
   return round_up(size, panel);
 }

@@ -21,6 +21,16 @@ int Graph::add(const Value& value) {
 }
 
 void record(Pass pass, Op op) {
+  const bool reads_other_shape = op.kind == OpKind::custom || op.kind == OpKind::windows || op.kind == OpKind::join ||
+                                 op.kind == OpKind::join_backward;
+  if (!reads_other_shape) {
+    const std::size_t given = op.inputs[0] == no_value ? 0 : pass.graph().value(op.inputs[0]).count / pass.rows();
+    if (given != op.steps * op.channels) {
+      throw InputError(fmt::format(
+          "{} was made for [{}][{}] values a row but is given {}. Make each layer for the output_shape() before it",
+          op.label.empty() ? "a layer" : op.label, op.steps, op.channels, given));
+    }
+  }
   op.rows = pass.rows();
   op.group = pass.group();
   op.phase = pass.graph().phase;

@@ -57,6 +57,14 @@ enum class OpKind : std::int32_t {
   attention,
   /// queries, keys and values, the output's gradient, the output?, the logs? -> the gradients of the first two
   attention_backward,
+
+  // Only the cpu style has these five, for nn/engine/cpu_last_attention.cl. `span` is where the keys or values start.
+  widen_heads,     ///< [channels], the key_value matrix transposed -> [heads][width]
+  narrow_heads,    ///< [heads][channels / heads], that matrix, its bias? -> [width]
+  heads_gradient,  ///< a wide and a narrow operand for the keys, then the values -> the gradients of matrix and bias
+  pool,            ///< [in], probes [heads][channels] -> [heads][channels], shares [heads][steps]
+  pool_backward,   ///< [in], probes, shares, its output's gradient -> the gradients of the first two
+
   transpose,  ///< A whole [rows][channels] -> [channels][rows]
   sum_rows,   ///< A whole [rows][channels] -> [channels]
   custom,     ///< A layer's own launch.
@@ -120,6 +128,7 @@ class Graph {
   std::vector<Value> values;
   std::vector<Op> ops;
   Phase phase = Phase::forward;  ///< Of the ops being recorded.
+  bool needs_keys = false;       ///< Whether attention must make its keys even where it could do without.
 
   int add(const Value& value);
   Value& value(int id) { return values.at(static_cast<std::size_t>(id)); }

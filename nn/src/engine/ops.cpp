@@ -20,6 +20,16 @@ Value batch_value(Pass pass, Space space, std::size_t row_size, std::size_t agen
           .agent_stride = agent_rows * row_size};
 }
 
+Tensor transposed_matrix(Pass pass, const Parameter& matrix) {
+  const Tensor transposed = pass.scratch(matrix.count);
+  Op op = op_on(OpKind::transpose, {1, matrix.shape[1]}, {pass.weights(matrix).id}, {transposed.id});
+  op.rows = matrix.shape[0];
+  op.group = pass.group();
+  op.phase = Phase::prepare;
+  pass.graph().ops.push_back(op);
+  return transposed;
+}
+
 Tensor gather_windows(Pass pass, Shape window, const Batch& batch) {
   Graph& graph = pass.graph();
   Tensor windows = pass.tensor(window);

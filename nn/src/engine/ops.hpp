@@ -12,6 +12,9 @@ Tensor slice(Pass pass, const Tensor& input, std::ptrdiff_t first, Shape shape);
 /// The pass's rows of one of the batch's buffers, which holds `agent_rows` rows of `row_size` floats for each agent.
 Value batch_value(Pass pass, Space space, std::size_t row_size, std::size_t agent_rows);
 
+/// The transpose of a matrix of weights, made at the start of each forward pass.
+Tensor transposed_matrix(Pass pass, const Parameter& matrix);
+
 /// The windows that the pass's rows name.
 Tensor gather_windows(Pass pass, Shape window, const Batch& batch);
 

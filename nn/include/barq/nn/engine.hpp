@@ -27,7 +27,7 @@ class Engine {
   /// Fills the batch's outputs for every row.
   virtual void record_forward(kernels::Plan& plan) const = 0;
 
-  /// After the forward pass, overwrites the weights' gradients from the batch's output gradients.
+  /// Once after each forward pass, overwrites the weights' gradients from the batch's output gradients.
   virtual void record_backward(kernels::Plan& plan) const = 0;
 
   /// After the forward pass, the backward pass and a step of `optimizer`. The engine may fuse them.
