@@ -11,7 +11,7 @@ namespace barq::agent {
 struct Actor {
   Actor(const kernels::Device& device, const PopulationShape& shape, std::span<const env::MarketSlot> slots);
 
-  /// The first `warmup_steps` runs act at random and ignore the batch's outputs.
+  /// The first run takes all the warm-up steps, at random, and ignores the batch's outputs.
   void record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner) const;
 
   env::DeviceMarkets tables;

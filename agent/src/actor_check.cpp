@@ -56,7 +56,14 @@ class ActorShadow {
 
   // `outputs` are the agent's own.
   void follow(std::size_t step, const ActorView& view, std::span<const float> outputs) {
-    for (std::size_t market = 0; market < shape_.envs; ++market) follow_market(step, market, view, outputs);
+    for (; followed_ <= step; ++followed_) {
+      for (std::size_t market = 0; market < shape_.envs; ++market) follow_market(followed_, market, view, outputs);
+    }
+    for (std::size_t market = 0; market < shape_.envs; ++market) {
+      const Transition& taken = view.replay[newest_slot(step) + market];
+      if (!accounts_[market]) continue;  // it has started anew, at a bar that the next step will tell
+      require_shown(view, market_row() + market, taken.bar + 1, taken.next_position, taken.next_open_profit);
+    }
     for (std::size_t i = 0; i < shape_.batch; ++i) follow_sample(step, i, view);
   }
 
@@ -85,12 +92,9 @@ class ActorShadow {
     errors_->side_inputs.add(taken.next_open_profit, account->open_profit());
     errors_->require(taken.next_position == account->position());
     errors_->require(((taken.flags & Transition::terminated) != 0) == outcome.terminated);
-    if ((taken.flags & Transition::episode_end) != 0) {
-      account.reset();
-    } else {
-      errors_->require(!account->done());
-      require_shown(view, market_row() + market, taken.bar + 1, taken.next_position, taken.next_open_profit);
-    }
+    const bool ended = (taken.flags & Transition::episode_end) != 0;
+    errors_->require(ended || !account->done());
+    if (ended) account.reset();
   }
 
   void follow_sample(std::size_t step, std::size_t index, const ActorView& view) {
@@ -149,6 +153,7 @@ class ActorShadow {
   const env::Market* market_;
   ActorErrors* errors_;
   std::vector<std::optional<env::Account>> accounts_;
+  std::size_t followed_ = 0;
 };
 
 }  // namespace
@@ -180,7 +185,7 @@ std::vector<kernels::Check> check_actor(const kernels::Device& device, const Age
   learner.record(plan, batch);  // for losses to set priorities from
   actor.record(plan, batch, learner);
 
-  for (std::size_t step = 0; step < shape.capacity / shape.envs + 4; ++step) {
+  for (std::size_t step = shape.warmup_steps - 1; step < shape.capacity / shape.envs + 4; ++step) {
     plan.run();
     for (std::size_t agent = 0; agent < agents; ++agent) {
       const ActorView view{share_of(actor.replay, agent, agents), share_of(learner.samples, agent, agents),

@@ -1,5 +1,6 @@
 // All that happens between two updates, in one launch: each market takes an action and a step, the transitions are
 // stored, and the next batch is drawn. It leaves the network's inputs for that batch and for the markets.
+// The first launch takes all `warmup_steps` at once, at random.
 // Grid: [agents] groups. Defines: SIDE_INPUTS and PRIORITISED.
 
 #include "agent/priorities.cl"
@@ -98,9 +99,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
                          agent->series_offset};
   const Chooser chooser = agent->chooser;
 
-  const uint step = all_counters[index].steps;
-  const bool warming = step < warmup_steps;
-  const uint updates = warming ? 0 : step + 1 - warmup_steps;
+  const uint first_step = all_counters[index].steps;
+  const bool warming = first_step == 0;
+  const uint step = warming ? warmup_steps - 1 : first_step;
+  const uint updates = step + 1 - warmup_steps;
   const uint ring_rows = capacity / ENVS;
   const int newest_row = step % ring_rows;
 
@@ -116,8 +118,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
     if (WORKER < TEAMS && market < ENVS) {
       const int greedy = warming ? -1 : best_action(scores + WORKER * ACTIONS, chooser);
       MarketState state = markets[market];
-      replay[newest_row * ENVS + market] =
-          step_market(agent, rules, bars, &state, market, step, greedy, epsilon_after(agent, updates));
+      for (uint now = first_step; now <= step; ++now) {
+        replay[now % ring_rows * ENVS + market] =
+            step_market(agent, rules, bars, &state, market, now, greedy, epsilon_after(agent, updates));
+      }
       markets[market] = state;
       show(inputs, MARKET_ROW + market, state.bar, state.position, market_open_profit(rules, bars, &state));
     }
@@ -126,8 +130,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
   if (WORKER == 0) all_counters[index].steps = step + 1;
 
 #if PRIORITISED
-  update_priorities(tree, &all_counters[index].top_priority, samples, warming ? 0 : BATCH, newest_row * ENVS,
-                    agent->alpha);
+  update_priorities(tree, &all_counters[index].top_priority, samples, warming ? 0 : BATCH,
+                    first_step % ring_rows * ENVS, (step + 1 - first_step) * ENVS, agent->alpha);
 #endif
 
   const int filled = min(step + 1, ring_rows) * ENVS;

@@ -44,54 +44,39 @@ void load_actions(local float* rows, global const float* outputs) {
 
 #if CPU_STYLE
 
-float sum16(float16 values) {
-  const float8 eight = values.lo + values.hi;
-  const float4 four = eight.lo + eight.hi;
-  return (four.x + four.z) + (four.y + four.w);
-}
-
-float max16(float16 values) {
+float run_max(Run values) {
   const float8 eight = max(values.lo, values.hi);
   const float4 four = max(eight.lo, eight.hi);
   return max(max(four.x, four.z), max(four.y, four.w));
 }
 
-#define ATOM_INDICES(first) ((float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + (float)(first))
-#define VECTOR_AT(row, i) (*(local float16*)((row) + (i)))
-
-// The row's atoms from `first` on, with `padding` past the last.
-float16 load_atoms(local const float* row, int first, float padding) {
-  return ATOM_INDICES(first) < (float)ATOMS ? VECTOR_AT(row, first) : (float16)padding;
-}
-
-// Turns logits into probabilities and gives the logarithm of the normaliser.
-float softmax(local float* row) {
-  float16 tops = -INFINITY;
-  for (int i = 0; i < ATOMS; i += 16) tops = max(tops, load_atoms(row, i, -INFINITY));
-  const float top = max16(tops);
-  float16 sums = 0.0f;
-  for (int i = 0; i < ATOMS; i += 16) {
+// Turns logits into probabilities and gives the normaliser's two parts: the top logit, and the sum of exp(logit - top).
+float2 softmax(local float* row) {
+  Run tops = -INFINITY;
+  RUN_FOR(i, ATOMS) tops = max(tops, padded(RUN_AT(row, i), i, ATOMS, -INFINITY));
+  const float top = run_max(tops);
+  Run sums = 0.0f;
+  RUN_FOR(i, ATOMS) {
     // Subnormal probabilities would slow every kernel that they reach.
-    const float16 gap = load_atoms(row, i, -INFINITY) - top;
-    const float16 mass = gap < -60.0f ? (float16)0.0f : exp(gap < -60.0f ? (float16)0.0f : gap);
-    VECTOR_AT(row, i) = mass;
-    sums += mass;
+    const Run gap = padded(RUN_AT(row, i), i, ATOMS, -INFINITY) - top;
+    RUN_AT(row, i) = gap < -60.0f ? (Run)0.0f : exp(gap < -60.0f ? (Run)0.0f : gap);
+    sums += RUN_AT(row, i);
   }
-  const float sum = sum16(sums);
-  for (int i = 0; i < ATOMS; i += 16) VECTOR_AT(row, i) *= 1.0f / sum;
-  return top + log(sum);
+  const float sum = run_sum(sums);
+  RUN_FOR(i, ATOMS) RUN_AT(row, i) *= 1.0f / sum;
+  return (float2)(top, sum);
 }
 
 // Counted from the middle atom, which keeps more digits.
 float centred_mean(local const float* row) {
-  float16 sums = 0.0f;
-  for (int i = 0; i < ATOMS; i += 16) sums += load_atoms(row, i, 0.0f) * (ATOM_INDICES(i) - MIDDLE_ATOM);
-  return sum16(sums);
+  Run sums = 0.0f;
+  RUN_FOR(i, ATOMS) sums += padded(RUN_AT(row, i), i, ATOMS, 0.0f) * (RUN_INDICES(i) - MIDDLE_ATOM);
+  return run_sum(sums);
 }
 
 #else
 
-float softmax(local float* row) {
+float2 softmax(local float* row) {
   float top = row[0];
   for (int i = 1; i < ATOMS; ++i) top = fmax(top, row[i]);
   float sum = 0.0f;
@@ -102,7 +87,7 @@ float softmax(local float* row) {
   }
   const float share = 1.0f / sum;
   for (int i = 0; i < ATOMS; ++i) row[i] *= share;
-  return top + log(sum);
+  return (float2)(top, sum);
 }
 
 float centred_mean(local const float* row) {
@@ -113,16 +98,6 @@ float centred_mean(local const float* row) {
 
 #endif
 
-// Splits `mass` at `place` between the two nearest atoms of `row`.
-#define DEPOSIT(row, place, mass)                                     \
-  do {                                                                \
-    const float inside = fmin(fmax(place, 0.0f), (float)(ATOMS - 1)); \
-    const int below = min((int)inside, ATOMS - 2);                    \
-    const float upper = (inside - (float)below) * (mass);             \
-    (row)[below] += (mass)-upper;                                     \
-    (row)[below + 1] += upper;                                        \
-  } while (0)
-
 // Replaces an action's outputs with its probabilities over the atoms.
 void to_probabilities(local float* row) {
 #if ALGORITHM == ALGORITHM_C51
@@ -130,7 +105,13 @@ void to_probabilities(local float* row) {
 #else
   float mass[ATOMS];
   for (int i = 0; i < ATOMS; ++i) mass[i] = 0.0f;
-  for (int i = 0; i < ROW; ++i) DEPOSIT(mass, MIDDLE_ATOM + row[i] * ATOMS_PER_OUTPUT, 1.0f / ROW);
+  for (int i = 0; i < ROW; ++i) {
+    const float place = fmin(fmax(MIDDLE_ATOM + row[i] * ATOMS_PER_OUTPUT, 0.0f), (float)(ATOMS - 1));
+    const int below = min((int)place, ATOMS - 2);
+    const float upper = (place - (float)below) * (1.0f / ROW);
+    mass[below] += 1.0f / ROW - upper;
+    mass[below + 1] += upper;
+  }
   for (int i = 0; i < ATOMS; ++i) row[i] = mass[i];
 #endif
 }

@@ -17,13 +17,20 @@
 // Each of these replaces the `trained` row with its gradient and gives this work-item's share of the loss.
 // The target's return in atoms is shift + discount * the next state's.
 
-float categorical_loss(local float* trained, local const float* target, local float* wanted, float shift,
-                       float discount, global const float* outputs, int action, float log_normaliser) {
+// `spare` is two rows to work in.
+float categorical_loss(local float* trained, local const float* target, local float* spare, float shift, float discount,
+                       global const float* outputs, int action, float2 normaliser) {
+  local float* wanted = spare;
+  local float* logits = spare + STRIDE;
+  load_row(logits, outputs, action);
   project(wanted, target, shift, discount);
-  float loss = 0.0f;
-  TEAM_FOR(i, ATOMS) loss += wanted[i] * (log_normaliser - head_value(outputs, action, i));
-  TEAM_FOR(i, ATOMS) trained[i] -= wanted[i];
-  return loss;
+  const float log_sum = log(normaliser.y);
+  Run loss = 0.0f;
+  RUN_FOR(i, ATOMS) {
+    loss += padded(RUN_AT(wanted, i) * (normaliser.x - RUN_AT(logits, i) + log_sum), i, ATOMS, 0.0f);
+    RUN_AT(trained, i) -= RUN_AT(wanted, i);
+  }
+  return run_sum(loss);
 }
 
 float value_loss(local float* trained, local const float* target, float shift, float discount) {
@@ -52,14 +59,17 @@ float value_loss(local float* trained, local const float* target, float shift, f
 
 // This work-item's share of the target's mean, in atoms, and of its mass below and above the support.
 float3 describe_target(local const float* target, float shift, float discount) {
-  float3 sums = 0.0f;
-  TEAM_FOR(j, ROW) {
-    const bool categorical = ALGORITHM == ALGORITHM_C51;
-    const float mass = categorical ? target[j] : 1.0f / ROW;
-    const float place = shift + discount * (categorical ? (float)j : MIDDLE_ATOM + target[j] * ATOMS_PER_OUTPUT);
-    sums += mass * (float3)(place, place<-CLIP_MARGIN, place> ATOMS - 1 + CLIP_MARGIN);
+  Run mean = 0.0f, low = 0.0f, high = 0.0f;
+  RUN_FOR(j, ROW) {
+    const Run own = padded(RUN_AT(target, j), j, ROW, 0.0f);
+    const Run mass = ALGORITHM == ALGORITHM_C51 ? own : padded((Run)(1.0f / ROW), j, ROW, 0.0f);
+    const Run atom = ALGORITHM == ALGORITHM_C51 ? RUN_INDICES(j) : MIDDLE_ATOM + own * ATOMS_PER_OUTPUT;
+    const Run place = shift + discount * atom;
+    mean += mass * place;
+    low += place < -CLIP_MARGIN ? mass : (Run)0.0f;
+    high += place > ATOMS - 1 + CLIP_MARGIN ? mass : (Run)0.0f;
   }
-  return sums;
+  return (float3)(run_sum(mean), run_sum(low), run_sum(high));
 }
 
 // With all_actions, a long-only agent learns nothing about selling.
@@ -89,7 +99,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
   local float next_rows[TEAMS * NEXT_ROWS * STRIDE] __attribute__((aligned(64)));
   local float pair_rows[TEAMS * PAIR_ROWS * STRIDE] __attribute__((aligned(64)));
   local float scores[TEAMS * NEXT_ROWS];
-  local float log_normalisers[TEAMS * PAIR_ROWS];
+  local float2 normalisers[TEAMS * PAIR_ROWS];
   local float4 shares[GROUP];
 
   const int agent = get_group_id(1);
@@ -120,7 +130,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
   }
   SYNC();
 #if ALGORITHM == ALGORITHM_C51
-  GROUP_FOR(row, TEAMS * PAIR_ROWS) log_normalisers[row] = softmax(pair_rows + row * STRIDE);
+  GROUP_FOR(row, TEAMS * PAIR_ROWS) normalisers[row] = softmax(pair_rows + row * STRIDE);
   SYNC();
 #endif
 
@@ -131,7 +141,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
 #if ALGORITHM == ALGORITHM_C51
     const float own =
         categorical_loss(trained + pair * STRIDE, target, next, shift, discount, now + pair / ACTIONS * OUTPUTS,
-                         VARIANTS == 1 ? action : pair % ACTIONS, log_normalisers[TEAM * PAIR_ROWS + VARIANTS + pair]);
+                         VARIANTS == 1 ? action : pair % ACTIONS, normalisers[TEAM * PAIR_ROWS + VARIANTS + pair]);
 #else
     const float own = value_loss(trained + pair * STRIDE, target, shift, discount);
 #endif

@@ -37,10 +37,10 @@ int find_slot(global const float* tree, float wanted) {
   return node - FIRST_LEAF;
 }
 
-// The group calls this together. The first `learned` samples take their loss as priority, and then the ENVS slots from
+// The group calls this together. The first `learned` samples take their loss as priority, and then `added` slots from
 // `first_new` take the highest priority so far, which `top` holds as bits. Positive floats order like their bits.
 void update_priorities(global float* tree, global uint* top, global const Sample* samples, int learned, int first_new,
-                       float alpha) {
+                       int added, float alpha) {
   global float* leaves = tree + FIRST_LEAF;
   GROUP_FOR(i, learned) leaves[samples[i].slot] = 0.0f;
   SYNC();
@@ -50,11 +50,11 @@ void update_priorities(global float* tree, global uint* top, global const Sample
     atomic_max(top, bits);
   }
   SYNC();
-  GROUP_FOR(i, ENVS) leaves[first_new + i] = fmax(as_float(*top), 1.0f);
+  GROUP_FOR(i, added) leaves[first_new + i] = fmax(as_float(*top), 1.0f);
   SYNC();
   for (int level = 1; level < TREE_LEVELS; ++level) {
-    GROUP_FOR(i, ENVS + learned) {
-      int node = FIRST_LEAF + (i < ENVS ? first_new + i : samples[i - ENVS].slot);
+    GROUP_FOR(i, added + learned) {
+      int node = FIRST_LEAF + (i < added ? first_new + i : samples[i - added].slot);
       for (int up = 0; up < level; ++up) node = node / FAN_OUT - 1;
       tree[node] = sum_of_children(tree, node);
     }

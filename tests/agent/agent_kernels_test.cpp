@@ -170,7 +170,7 @@ TEST_CASE("Replay is drawn evenly, and exploration and episodes follow their set
   spec.training.episode = 8;
   const LoneActor lone(world, spec);
 
-  lone.run(4 + 49);
+  lone.run(50);
   CHECK(lone.learner.samples.read().front().discount == 0);  // for update 50
   lone.run(1);
   CHECK(lone.learner.samples.read().front().discount == 0.9F);
@@ -214,7 +214,7 @@ TEST_CASE("Prioritised replay draws in proportion to the loss to the power alpha
   AgentSpec spec = world.spec();
   spec.agent.replay.prioritised = true;
   const LoneActor lone(world, spec);
-  lone.run(4);
+  lone.run(1);
   const auto loss_of = [](int slot) { return slot % 2 == 0 ? 9.0F : 1.0F; };
   const PriorityTree tree(1024);
   double even_draws = 0;

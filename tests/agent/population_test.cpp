@@ -62,7 +62,7 @@ TEST_CASE("An agent's results depend on its own spec alone", "[population]") {
 }
 
 TEST_CASE("Held-out bars change no weight and no earlier decision", "[population]") {
-  World world;
+  World world({.kind = env::SyntheticKind::echo, .bars = 1500, .lag = 2});
   const env::Market market(world.bars(), world.spec().rules);
   const env::Range range = world.split.test;
   const Policy before = trained_policy(world, world.spec(), 100);

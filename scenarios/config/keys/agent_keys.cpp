@@ -30,7 +30,7 @@ void add_replay_keys(KeyTable& keys) {
   keys.add("agent.replay.capacity", BARQ_FIELD(agent.replay.capacity), whole(1, 100'000'000),
            "Transitions that each agent keeps.");
   keys.add("agent.replay.warmup", BARQ_FIELD(agent.replay.warmup), whole(0, 100'000'000),
-           "Transitions taken at random before the first update.");
+           "Transitions taken at random before the first update, up to the capacity.");
   keys.add("agent.replay.prioritised", BARQ_FIELD(agent.replay.prioritised), truth(),
            "Whether transitions with a larger loss are drawn more often.");
   keys.add("agent.replay.alpha", BARQ_FIELD(agent.replay.alpha), number(0, 1), "The power of the loss in a priority.");

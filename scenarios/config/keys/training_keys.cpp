@@ -9,7 +9,10 @@ void add_optimizer_keys(KeyTable& keys) {
   keys.add("training.optimizer", BARQ_FIELD(training.optimizer.kind),
            choice<Kind>({{"adamw", Kind::adamw}, {"adam", Kind::adam}, {"sgd", Kind::sgd}}), "The rule for a step.");
   keys.add("training.learning_rate", BARQ_FIELD(training.optimizer_settings.learning_rate), number(0, 1e30).above_min(),
-           "The full rate, before the schedule.");
+           "The full rate, before the schedule. With sgd the default is 0.1.");
+  keys.derive_default("training.learning_rate", [](Scenario& scenario) {
+    if (scenario.training.optimizer.kind == Kind::sgd) scenario.training.optimizer_settings.learning_rate = 0.1F;
+  });
   keys.add("training.momentum", BARQ_FIELD(training.optimizer_settings.momentum), number(0, 1).below_max(),
            "SGD's momentum, and Adam's beta1.");
   keys.add("training.beta2", BARQ_FIELD(training.optimizer_settings.beta2), number(0, 1).below_max(), "Adam's beta2.");

@@ -25,7 +25,7 @@ std::string_view to_string(Choice choice);
 
 struct ReplaySettings {
   std::size_t capacity = 100'000;  ///< Transitions, rounded down to a multiple of `envs`.
-  std::size_t warmup = 2048;       ///< Transitions taken at random before the first update.
+  std::size_t warmup = 50'000;     ///< Transitions taken at random before the first update, up to `capacity`.
   bool prioritised = false;
   double alpha = 0.5;  ///< A transition is drawn in proportion to its loss to this power.
   double beta = 0.5;   ///< How far weights undo that bias at first; it rises to 1 over the training.
@@ -80,7 +80,8 @@ struct TrainingSettings {
   nn::OptimizerSpec optimizer;
 
   /// The agent's `target` and `first_stage` replace its sync fields, and `updates` a schedule length of 0.
-  nn::OptimizerSettings optimizer_settings;
+  nn::OptimizerSettings optimizer_settings{.learning_rate = 0.002F,
+                                           .schedule = {.kind = nn::ScheduleKind::cosine, .warmup = 100}};
 
   bool operator==(const TrainingSettings&) const = default;
 };

@@ -27,8 +27,11 @@ struct AgentSpec {
   env::RewardRules reward;
   std::size_t history = 0;  ///< Index into the population's histories: one for each fold.
   env::Range train;
-  env::Range validation;               ///< May be empty.
-  std::vector<float> initial_weights;  ///< For shape_of(*this).network. Empty: drawn from the seed.
+  env::Range validation;  ///< May be empty.
+
+  /// For shape_of(*this).network; empty draws them from the seed. An output layer whose bias is all 0 counts as
+  /// untrained, and is set to forecast returns near 0.
+  std::vector<float> initial_weights;
 };
 
 /// What is compiled into the kernels. Agents with equal shapes can train as one population.
