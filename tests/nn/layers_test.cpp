@@ -1,6 +1,7 @@
 #include "barq/nn/layers.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -69,8 +70,12 @@ TEST_CASE("layers match their plain twins in the cpu style", "[layers]") {
   require_all_passed(check_layers(test::device(KernelStyle::cpu), GENERATE(16U, 5U)));
 }
 
-TEST_CASE("layers match their plain twins in the portable style", "[layers][oclgrind]") {
+TEST_CASE("layers match their plain twins in the portable style", "[layers]") {
   require_all_passed(check_layers(test::device(KernelStyle::portable), 12));
+}
+
+TEST_CASE("stacked layers match their plain twins in the portable style", "[layers][oclgrind]") {
+  require_all_passed(check_stacked_layers(test::device(KernelStyle::portable)));
 }
 
 TEST_CASE("dropout's mask follows the seed and the update, and nothing else", "[layers]") {

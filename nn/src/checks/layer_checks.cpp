@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <string>
 
@@ -177,6 +178,25 @@ std::vector<kernels::Check> check_layers(const kernels::Device& device, std::siz
     for (const kernels::Check& check : LayerTrial(layer, channels).run(device)) checks.push_back(check);
   }
   return checks;
+}
+
+std::vector<kernels::Check> check_stacked_layers(const kernels::Device& device) {
+  const auto make = [](ParameterLayout& layout, Shape input) {
+    auto stack = std::make_shared<Sequence>(input);
+    stack->add(embedding(layout, "table", input, checked_tokens, 4));
+    stack->add(batch_norm(layout, "norm", stack->output_shape()));
+    stack->add(dropout(layout, "drop", stack->output_shape(), 0.3));
+    stack->add(max_pool(stack->output_shape(), 3, 2));
+    stack->add(conv(layout, "conv", stack->output_shape(), {.kernel = 2}, {.outputs = 4}));
+    return stack;
+  };
+  const auto twin = [](const plain::Rows& rows, const plain::Arena& arena) {
+    const plain::Rows normalised = plain::batch_norm(plain::embedding(rows, arena, "table"), arena, "norm");
+    const plain::Rows pooled = plain::pool(plain::dropout(normalised, arena, "drop", 0.3), 3, 2, true);
+    return plain::conv(pooled, arena, "conv", {.kernel = 2});
+  };
+  const LayerAndTwin stack{"stacked layers", make, twin, true};
+  return LayerTrial(stack, 0).run(device);
 }
 
 std::vector<kernels::Check> check_layers_and_training(const kernels::Device& device) {

@@ -15,6 +15,9 @@ namespace barq::nn {
 /// finite differences.
 std::vector<kernels::Check> check_layers(const kernels::Device& device, std::size_t channels);
 
+/// The same for one network that runs every kernel of those layers.
+std::vector<kernels::Check> check_stacked_layers(const kernels::Device& device);
+
 /// Losses and gradients.
 kernels::Check check_loss(const kernels::Device& device, const LossSpec& spec);
 
