@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_timeline_points = 16'000;
 constexpr std::size_t most_listed_trades = 1'000;
-constexpr std::size_t profit_bins = 41;
+constexpr double most_profit_bins = 60;
 constexpr int money_digits = 7;
 
 /// The fall from the highest equity so far, as a share of it.
@@ -48,6 +48,15 @@ nlohmann::json seed_band(const Thinning& thinning, const std::vector<Track>& see
   return {{"low", short_numbers(low, money_digits)}, {"high", short_numbers(high, money_digits)}};
 }
 
+/// The least of 1, 2 or 5 times a power of ten that is not below `least`.
+double round_width(double least) {
+  const double power = std::pow(10.0, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= least) return factor * power;
+  }
+  return 10 * power;
+}
+
 /// Bins of equal width with an edge at 0, so that none mixes wins and losses. The end bins take in the outer 1%.
 nlohmann::json profit_histogram(const std::vector<env::Trade>& trades) {
   std::vector<double> profits;
@@ -59,11 +68,12 @@ nlohmann::json profit_histogram(const std::vector<env::Trade>& trades) {
   const std::size_t outer = profits.size() / 200;
   const double low = std::min(profits[outer], 0.0);
   const double high = std::max(profits[profits.size() - 1 - outer], 0.0);
-  const double width = high > low ? (high - low) / (profit_bins - 1) : 1;
+  const double width = round_width(std::max((high - low) / most_profit_bins, 0.01));
   const double first = std::floor(low / width);
-  std::vector<std::size_t> counts(profit_bins);
+  const double last = std::max(std::floor(high / width), first + 1);
+  std::vector<std::size_t> counts(static_cast<std::size_t>(last - first) + 1);
   for (const double profit : profits) {
-    ++counts[static_cast<std::size_t>(std::clamp(std::floor(profit / width) - first, 0.0, profit_bins - 1.0))];
+    ++counts[static_cast<std::size_t>(std::clamp(std::floor(profit / width), first, last) - first)];
   }
   return {{"first", first}, {"width", width}, {"counts", counts}};
 }

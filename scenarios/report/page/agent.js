@@ -70,6 +70,7 @@ function showDistribution(policy, picker) {
     yAxis: numberAxis(finePercent),
     xRangePad: 16,
     yRangePad: 18,
+    includeZero: true,
     fillGraph: true,
     fillAlpha: 0.1,
     drawPoints: atoms <= 64,

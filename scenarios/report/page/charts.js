@@ -89,8 +89,8 @@ function drawMarker(context, area, graph, x, label = "") {
   context.restore();
 }
 
-/** A bar for each of `names`, red where `isLoss` says so. `tipNames` are the names in full. */
-function barChart(id, names, values, { what, y = twoPlaces, tipNames = names, isLoss = (index) => values[index] < 0 }) {
+/** A bar for each of `names`, red where `isLoss` says so. The other options are those of chart(). */
+function barChart(id, names, values, { what, isLoss = (index) => values[index] < 0, ...options }) {
   function plotter({ drawingContext: context, dygraph: graph, points }) {
     const width = Math.min(0.78 * (graph.toDomXCoord(1) - graph.toDomXCoord(0)), 56);
     for (const point of points) {
@@ -104,11 +104,12 @@ function barChart(id, names, values, { what, y = twoPlaces, tipNames = names, is
     return names.map((label, v) => ({ v, label })).filter(({ v }) => v % every === 0);
   }
   return chart(id, values.map((value, index) => [index, value]), [{ name: what, color: colour("ink") }], {
-    x: (index) => tipNames[index],
-    y,
+    x: (index) => names[index],
+    y: twoPlaces,
     xAxis: { ticker },
     dateWindow: [-0.6, names.length - 0.4],
     includeZero: true,
     plotter,
+    ...options,
   });
 }

@@ -4,6 +4,9 @@
 const mostHeatCells = 8;
 const mostHeatMaps = 6;
 
+/** A key's value as it was written, but with few digits where a search drew it. */
+const valueText = (value) => (isNumeric(value) && /\.\d{7}/.test(value) ? String(+Number(value).toPrecision(3)) : value);
+
 function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
@@ -13,12 +16,10 @@ function median(values) {
 function heatAxis(rows, key) {
   const values = [...new Set(rows.map((row) => row.values[key]))].sort(compareValues);
   const perCell = values.length > mostHeatCells && values.every(isNumeric) ? Math.ceil(values.length / 5) : 1;
-  const brief = numberFormat({ maximumSignificantDigits: 3, useGrouping: false });
   const names = [];
   for (let first = 0; first < values.length; first += perCell) {
     const last = Math.min(first + perCell, values.length) - 1;
-    if (last > first) names.push(`${brief(Number(values[first]))}\u2026${brief(Number(values[last]))}`);
-    else names.push(isNumeric(values[first]) && values[first].length > 8 ? brief(Number(values[first])) : values[first]);
+    names.push(last > first ? `${valueText(values[first])} to ${valueText(values[last])}` : valueText(values[first]));
   }
   const cells = new Map(values.map((value, index) => [value, Math.floor(index / perCell)]));
   return { names, cellOf: (row) => cells.get(row.values[key]) };
@@ -82,10 +83,12 @@ function showHeatMaps(search, scoreText) {
 function showSearch({ search }) {
   byId("search").hidden = !search;
   if (!search) return;
-  const scoreText = search.aim === "net_profit" ? twoPlaces : significant;
+  const scoreText = search.aim === "net_profit" ? twoPlaces : orDash((score) => `${significant(1e4 * score)} bp`);
   const unlisted = search.count - search.rows.length;
   byId("search-note").textContent = [
-    `${counted(search.trials, "trial")} by ${search.method} search; ${search.diverged} diverged and ${search.skipped} more were skipped.`,
+    `${counted(search.trials, "trial")} by ${search.method} search.`,
+    search.diverged > 0 ? `${whole(search.diverged)} diverged.` : "",
+    search.skipped > 0 ? `${whole(search.skipped)} more were skipped as invalid.` : "",
     `A score is the typical seed's ${words(search.aim)} on validation bars.`,
     "A cell holds the median of its trials, and the winner's is outlined.",
     unlisted > 0 ? `The ${whole(unlisted)} lowest rows are left out of the maps and the table; trials.csv has them all.` : "",
@@ -95,8 +98,8 @@ function showSearch({ search }) {
   byId("trials").append(table([
     column("Trial", "trial"),
     ...(search.folds > 1 ? [column("Fold", "fold")] : []),
-    ...search.keys.map((key, index) => column(key, (row) => row.values[index])),
     column("Score", "score", scoreText),
+    ...search.keys.map((key, index) => column(key, (row) => row.values[index], valueText)),
     column("Worst seed", "worst", scoreText),
     column("Best seed", "best", scoreText),
     column("Sharpe", "sharpe", twoPlaces),

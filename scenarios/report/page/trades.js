@@ -1,26 +1,30 @@
 "use strict";
 // Round trips, their costs, and profit by the calendar.
 
+function showTradeProfits({ first, width, counts }) {
+  const edge = (bin) => significant((first + bin) * width);
+  const names = counts.map((count, bin) => {
+    if (bin === 0) return `below ${edge(1)}`;
+    return bin === counts.length - 1 ? `from ${edge(bin)}` : `${edge(bin)} to ${edge(bin + 1)}`;
+  });
+  function ticker(low, high, pixels) {
+    const every = [1, 2, 5, 10].find((step) => (step * pixels) / counts.length > 50) ?? 20;
+    return counts.flatMap((count, bin) => ((first + bin) % every === 0 ? [{ v: bin - 0.5, label: edge(bin) }] : []));
+  }
+  barChart("trade-profits", names, counts, {
+    what: "trades",
+    isLoss: (bin) => first + bin < 0,
+    y: whole,
+    xAxis: { ticker },
+    yAxis: { axisLabelFormatter: (count) => (Number.isInteger(count) ? whole(count) : "") },
+  });
+}
+
 function showTrades({ trades, traders, setup }) {
   byId("trades").hidden = trades.count === 0;
   if (byId("trades").hidden) return;
 
-  if (trades.histogram) {
-    const { first, width, counts } = trades.histogram;
-    const edge = (bin) => (first + bin) * width;
-    const brief = numberFormat({ maximumSignificantDigits: 2 });
-    const binName = (bin) => {
-      if (bin === 0) return `below ${significant(edge(1))}`;
-      return bin === counts.length - 1 ? `from ${significant(edge(bin))}` : `${significant(edge(bin))} to ${significant(edge(bin + 1))}`;
-    };
-    barChart("trade-profits", counts.map((count, bin) => brief(edge(bin + 0.5))), counts, {
-      what: "trades",
-      y: whole,
-      tipNames: counts.map((count, bin) => binName(bin)),
-      isLoss: (bin) => first + bin < 0,
-    });
-  }
-
+  if (trades.histogram) showTradeProfits(trades.histogram);
   const [own] = traders;
   fillFacts("costs", [
     ["Profit before costs", twoPlaces(own.net_profit + own.costs)],
@@ -39,14 +43,14 @@ function showTrades({ trades, traders, setup }) {
   const price = priceFormat(setup.point);
   byId("trade-list").append(table([
     column("Entry", "entry", timeText),
-    column("Exit", "exit", timeText),
     column("Side", "side"),
+    column("Net profit", "profit", twoPlaces),
+    column("Costs", "costs", twoPlaces),
     column("Units", "units", plain),
     column("Entry price", "entry_price", price),
     column("Exit price", "exit_price", price),
+    column("Exit", "exit", timeText),
     column("Closed by", "reason", words),
-    column("Costs", "costs", twoPlaces),
-    column("Net profit", "profit", twoPlaces),
   ], trades.rows));
 }
 
@@ -55,7 +59,7 @@ function showCalendar({ calendar, trades }) {
   if (byId("calendar").hidden) return;
   const what = "profit";
   const hours = calendar.by_hour.map((profit, hour) => String(hour).padStart(2, "0"));
-  barChart("by-hour", hours, calendar.by_hour, { what, tipNames: hours.map((hour) => `${hour}:00 to ${hour}:59`) });
+  barChart("by-hour", hours, calendar.by_hour, { what, x: (hour) => `${hours[hour]}:00 to ${hours[hour]}:59` });
   barChart("by-weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], calendar.by_weekday, { what });
   byId("period-name").textContent = calendar.period;
   barChart("by-period", calendar.periods, calendar.by_period, { what });
