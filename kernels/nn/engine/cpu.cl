@@ -11,6 +11,7 @@
 // An op's operands, located for one chunk of rows.
 typedef struct {
   global float *in[5], *out[3], *scratch;
+  Lookahead* ahead;
   int rows;
   bool accumulate;  // whether an earlier chunk has started the task's parameter gradients
 } Chunk;
@@ -21,6 +22,7 @@ static void run_product(global const Op* op, const Chunk* chunk) {
   p.bias = chunk->in[2];
   p.addend = chunk->in[3];
   p.period = op->span;
+  p.ahead = chunk->ahead;
   product(&p, chunk->scratch);
   if (op->option != NO_ACTIVATION) activate_floats(op->option, p.c, p.c, chunk->out[1], p.rows * p.columns);
   if (chunk->in[4]) multiply_floats(p.c, chunk->in[4], p.c, p.rows * p.columns);
@@ -29,6 +31,7 @@ static void run_product(global const Op* op, const Chunk* chunk) {
 static void run_weight_gradient(global const Op* op, const Chunk* chunk) {
   Product p =
       plain_product(chunk->in[0], chunk->in[1], chunk->out[0], op->channels, op->width, chunk->rows * op->steps);
+  p.ahead = chunk->ahead;
   p.a_row = 1;
   p.a_step = op->channels;
   p.addend = chunk->accumulate ? p.c : 0;
@@ -161,13 +164,17 @@ static void run_task(Task task) {
     transpose(IN(0) + first * columns, columns, OUT(0) + first, first_op->rows, end - first, columns);
     return;
   }
+  Lookahead ahead = {.ranges = 0};
   ROLLED for (task.row = first; task.row < end; task.row += task.job->chunk_rows) {
     ROLLED for (task.op = first_op; task.op < first_op + task.job->op_count; ++task.op) {
       Chunk chunk = {.scratch = task.workspace,
+                     .ahead = &ahead,
                      .rows = least(task.job->chunk_rows, end - task.row),
                      .accumulate = task.row > first};
       ROLLED for (int i = 0; i < 5; ++i) chunk.in[i] = IN(i);
       ROLLED for (int i = 0; i < 3; ++i) chunk.out[i] = OUT(i);
+      if (task.op->kind == OP_PRODUCT || task.op->kind == OP_WEIGHT_GRADIENT)
+        plan_lookahead(&ahead, &task, first_op + task.job->op_count, chunk.rows);
       run_op(task.op, &chunk);
     }
   }

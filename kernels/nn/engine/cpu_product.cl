@@ -1,5 +1,5 @@
 // The matrix product of the cpu style, in register tiles of 6 rows by 2 vectors.
-#include "nn/engine/cpu_vectors.cl"
+#include "nn/engine/cpu_lookahead.cl"
 
 // c = a b + bias + addend
 typedef struct {
@@ -11,12 +11,13 @@ typedef struct {
       addend;  // laid out as c, which it may be, and repeating after `period` rows if that is set; or null
   long a_row, a_step, b_row, c_row;
   long rows, columns, depth, period;
+  Lookahead* ahead;  // or null
 } Product;
 
 // Of whole matrices, with no bias or addend.
 INLINE Product plain_product(global const float* a, global const float* b, global float* c, int rows, int columns,
                              int depth) {
-  return (Product){a, b, c, 0, 0, depth, 1, columns, columns, rows, columns, depth, 0};
+  return (Product){a, b, c, 0, 0, depth, 1, columns, columns, rows, columns, depth, 0, 0};
 }
 
 // PoCL unrolls before it inlines, so these loops need bounds that are constant even then.
@@ -76,8 +77,10 @@ OUTLINE void product_panel(const Product* restrict p, long column, global float*
     b = packed;
     b_row = 2 * LANES;
   }
-  ROLLED for (; p->rows - row > 8 || p->rows - row == 6; row += 6)
-      product_tile(6, 2, 6, LANES, p, row, column, b, b_row);
+  ROLLED for (; p->rows - row > 8 || p->rows - row == 6; row += 6) {
+    if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
+    product_tile(6, 2, 6, LANES, p, row, column, b, b_row);
+  }
   ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, p->rows - row, LANES, p, row, column, b, b_row);
 }
 

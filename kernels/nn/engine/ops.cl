@@ -43,6 +43,7 @@ enum {
 // In floats.
 typedef struct {
   int space, offset, agent_stride, row_stride, part_stride;
+  int shared_size;  // what a task touches of an operand that has no rows
 } Operand;
 
 typedef struct {

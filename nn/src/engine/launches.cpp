@@ -18,9 +18,14 @@ std::int32_t table_int(Integer value) {
 DeviceOperand device_operand(const Graph& graph, int id, std::size_t rows) {
   if (id == no_value) return {};
   const Value& value = graph.value(id);
-  return {value.space, table_int(value.offset), table_int(value.agent_stride),
+  return {value.space,
+          table_int(value.offset),
+          table_int(value.agent_stride),
           table_int(value.per_row && value.space != Space::workspace ? value.count / rows : 0),
-          table_int(value.part_size)};
+          table_int(value.part_size),
+          table_int(value.per_row         ? 0
+                    : value.part_size > 0 ? value.part_size
+                                          : value.count)};
 }
 
 DeviceOp device_op(const Graph& graph, const Op& op) {

@@ -14,6 +14,7 @@ struct DeviceOperand {
   std::int32_t agent_stride = 0;
   std::int32_t row_stride = 0;
   std::int32_t part_stride = 0;
+  std::int32_t shared_size = 0;
 };
 
 struct DeviceOp {
