@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "barq/kernels/random.hpp"
 #include "barq/nn/checks.hpp"
 #include "checks/network_trial.hpp"
 #include "support/catch.hpp"
@@ -21,9 +22,14 @@ void require_trial_passes(const NetworkTrial& trial, KernelStyle style, const ke
   }
 }
 
-void require_both_styles_pass(const NetworkTrial& trial) {
-  require_trial_passes(trial, KernelStyle::cpu);
-  require_trial_passes(trial, KernelStyle::portable);
+// A CPU runs both styles, and a GPU only its own.
+std::vector<KernelStyle> engine_styles() {
+  if (test::device().style() == KernelStyle::portable) return {KernelStyle::portable};
+  return {KernelStyle::cpu, KernelStyle::portable};
+}
+
+void require_each_style_passes(const NetworkTrial& trial) {
+  for (const KernelStyle style : engine_styles()) require_trial_passes(trial, style);
 }
 
 // One layer after a dense one, whose gradient shows the layer's gradient for its input.
@@ -52,7 +58,7 @@ TEST_CASE("dense layers match their twin around every tile's edge", "[engine]") 
     INFO(steps << " x " << inputs << " x " << outputs);
     const Shape shape{steps, inputs};
     const DenseSettings settings{.outputs = outputs};
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto& layout) { return dense(layout, "dense", shape, settings); },
         [](const auto& rows, const auto& arena) { return plain::dense(rows, arena, "dense"); }));
   }
@@ -69,7 +75,7 @@ TEST_CASE("activations match their twin, fused into a product and alone", "[engi
       layers->add(activation(shape, kind));
       return layers;
     };
-    require_both_styles_pass(lifted_trial(shape, twice, [=](const auto& rows, const auto&) {
+    require_each_style_passes(lifted_trial(shape, twice, [=](const auto& rows, const auto&) {
       return plain::activation(plain::activation(rows, kind), kind);
     }));
   }
@@ -79,16 +85,16 @@ TEST_CASE("norms, positions, softmax and the last step match their twins", "[eng
   for (const Shape shape : {Shape{1, 6}, Shape{9, 39}, Shape{5, 64}, Shape{2, 261}}) {
     INFO(shape.steps << " x " << shape.channels);
     const std::size_t group = shape.channels % 3 == 0 ? shape.channels / 3 : shape.channels;
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto& layout) { return layer_norm(layout, "norm", shape); },
         [](const auto& rows, const auto& arena) { return plain::layer_norm(rows, arena, "norm"); }));
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto& layout) { return positions(layout, "places", shape); },
         [](const auto& rows, const auto& arena) { return plain::positions(rows, arena, "places"); }));
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto&) { return softmax(shape, group, 0.7); },
         [&](const auto& rows, const auto&) { return plain::softmax(rows, group, 0.7); }));
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto&) { return last_step(shape); },
         [](const auto& rows, const auto&) { return plain::last_step(rows); }));
   }
@@ -103,13 +109,33 @@ TEST_CASE("attention blocks match their twin in every form", "[engine]") {
            {.heads = 1, .key_size = 8, .norm = NormPlacement::post, .last_only = true},
            {.heads = 2, .key_size = 5, .norm = NormPlacement::post, .activation = Activation::tanh}}) {
     INFO(steps << " steps, " << settings.heads << " heads of " << settings.key_size);
-    require_both_styles_pass(lifted_trial(
+    require_each_style_passes(lifted_trial(
         shape, [&](auto& layout) { return attention_block(layout, "block", shape, settings); },
         [&](const auto& rows, const auto& arena) {
           const plain::Rows all = plain::attention_block(rows, arena, "block", settings);
           return settings.last_only ? plain::last_step(all) : all;
         },
         {3, 1, 1}));
+  }
+}
+
+TEST_CASE("networks of random shapes match their twin", "[engine][slow]") {
+  kernels::RandomStream random(1);
+  const auto up_to = [&](std::uint32_t most) -> std::size_t { return 1 + random.below(most); };
+  // Only the portable style builds a program for each key size.
+  const bool any_key_size = test::device().style() == KernelStyle::cpu;
+  for (int turn = 0; turn < 16; ++turn) {
+    const NetworkSpec spec{.window = up_to(turn % 4 == 0 ? 110 : 20),
+                           .features = up_to(9),
+                           .encoder = {.width = 3 + up_to(20),
+                                       .heads = up_to(turn % 4 == 1 ? 10 : 3),
+                                       .key_size = any_key_size ? up_to(turn % 4 == 2 ? 40 : 6) : 5,
+                                       .blocks = up_to(2),
+                                       .causal = turn % 3 > 0},
+                           .head = {up_to(3) - 1, {up_to(40)}, up_to(40)}};
+    const RowCounts rows{up_to(spec.window > 20 ? 2 : 12), up_to(4) - 1, up_to(4) - 1, up_to(3)};
+    INFO("turn " << turn);
+    require_trial_passes({spec, rows, 1}, test::device().style());
   }
 }
 
@@ -124,7 +150,8 @@ TEST_CASE("every variant of the kernels gives the network's values", "[engine][s
   NetworkSpec spec = odd_attention();
   spec.encoder.key_size = 19;
   const NetworkTrial trial(spec, {22, 3, 2, 2}, 1);
-  require_trial_passes(trial, KernelStyle::cpu, {{"VECTOR_WIDTH", test::device().info().vector_width >= 16 ? 8 : 16}});
+  require_trial_passes(trial, test::device().style(),
+                       {{"VECTOR_WIDTH", test::device().info().vector_width >= 16 ? 8 : 16}});
 
   const NetworkTrial tiled(odd_attention(), {22, 3, 2, 2}, 1);
   require_trial_passes(tiled, KernelStyle::portable);
@@ -139,7 +166,7 @@ TEST_CASE("an agent's results do not depend on its population", "[engine][slow]"
   const NetworkSpec spec{.window = 16, .features = 4, .encoder = {.width = 16, .heads = 2}, .head = {3, {8}, 5}};
   const RowCounts rows{64, 3, 2};
   constexpr std::size_t agents = 100;
-  for (const KernelStyle style : {KernelStyle::cpu, KernelStyle::portable}) {
+  for (const KernelStyle style : engine_styles()) {
     const auto alone = NetworkTrial(spec, rows, 1, agents - 1).run(test::device(style));
     const auto among = NetworkTrial(spec, rows, agents).run(test::device(style));
     CHECK(std::equal(alone.outputs.rbegin(), alone.outputs.rend(), among.outputs.rbegin()));
@@ -220,7 +247,7 @@ TEST_CASE("extreme inputs stay finite, and a NaN reaches the outputs", "[engine]
     plan.run();
     return batch.outputs.read();
   };
-  for (const KernelStyle style : {KernelStyle::cpu, KernelStyle::portable}) {
+  for (const KernelStyle style : engine_styles()) {
     CHECK(outputs_of_layer(style, softmax(shape, 2), {1e4F, -1e4F, -1e4F, -1e4F}) ==
           std::vector<float>{1, 0, 0.5F, 0.5F});
     for (const Activation kind : {Activation::relu, Activation::gelu, Activation::silu}) {

@@ -20,7 +20,9 @@ INLINE void fetch_lines(Lookahead* ahead, int lines) {
     ahead->next = range + 1;
   }
   ahead->starts[range] = end;
+#if defined(__x86_64__) || defined(__aarch64__)
   ROLLED for (; at < end; at += LINE_FLOATS) __builtin_prefetch((const void*)(size_t)at, 0, 2);
+#endif
 }
 
 // Asks for all that is left of the last plan. Then plans for the arena's operands in the ops after the task's, up to
