@@ -6,4 +6,4 @@ data:
   synthetic: {kind: toll, bars: 30000}
 seeds: 2
 features: {window: 16}
-training: {updates: 1500}
+training: {updates: 1000}

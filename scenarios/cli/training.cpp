@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
@@ -96,6 +97,7 @@ class StudySession {
     trainer_.monitor.show = [this](const scenarios::Progress& progress) {
       display_.show({progress.stage, progress.done, progress.total, "updates", progress.detail});
     };
+    trainer_.monitor.checkpoint_took = [this](double seconds) { checkpoint_seconds_ += seconds; };
   }
 
   int conduct() {
@@ -146,8 +148,12 @@ class StudySession {
       if (std::find(shown.begin(), shown.end(), warning) == shown.end()) warn(warning);
     }
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-    note(arguments_, fmt::format("Took {} on the {} kernels.", scenarios::as_duration(took.count()),
-                                 outcome.result.device.value_or(scenarios::DeviceUsed{}).kernels));
+    note(arguments_,
+         fmt::format("Took {} and {} MB of device memory on the {} kernels; checkpoints took {}.",
+                     scenarios::as_duration(took.count()),
+                     scenarios::grouped(std::ceil(static_cast<double>(trainer_.place.device.peak_bytes()) / 1e6)),
+                     outcome.result.device.value_or(scenarios::DeviceUsed{}).kernels,
+                     scenarios::as_percent(checkpoint_seconds_ / took.count())));
   }
 
   void refit() {
@@ -168,6 +174,7 @@ class StudySession {
   scenarios::ProgressDisplay display_;
   scenarios::Trainer trainer_;
   std::optional<RunFolder> folder_;
+  double checkpoint_seconds_ = 0;
 };
 
 }  // namespace

@@ -35,7 +35,7 @@ std::size_t available_host_bytes() {
 
 std::string as_memory(std::size_t bytes) {
   const auto amount = static_cast<double>(bytes);
-  return amount < 1e9 ? fmt::format("{:.1f} MB", amount / 1e6) : fmt::format("{:.1f} GB", amount / 1e9);
+  return amount < 1e9 ? fmt::format("{:.4g} MB", amount / 1e6) : fmt::format("{:.2f} GB", amount / 1e9);
 }
 
 std::size_t jobs_that_the_host_holds(const Workplace& place, std::span<const Job> jobs) {

@@ -25,6 +25,7 @@ struct Progress {
 struct Monitor {
   std::function<void(const Progress&)> show = [](const Progress&) {};
   const std::atomic<bool>* stop = nullptr;
+  std::function<void(double seconds)> checkpoint_took = [](double) {};
 
   bool stop_requested() const { return stop != nullptr && stop->load(); }
 

@@ -19,7 +19,8 @@ bool launched_with_others() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const char* size = std::getenv(name)) return std::string_view(size) != "1";
   }
-  return std::getenv("PMIX_RANK") != nullptr;
+  const char* slurm_tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  return std::getenv("PMIX_RANK") != nullptr && (slurm_tasks == nullptr || std::string_view(slurm_tasks) != "1");
 }
 
 }  // namespace

@@ -66,6 +66,7 @@ Json of(const env::Stress& stress, const env::ProfitCalendar& calendar) {
           {"break_even_per_trade", or_null(stress.break_even_per_trade)},
           {"paid_bp", or_null(stress.paid_bp)},
           {"late_net_profit", stress.late_net_profit},
+          {"late_share", or_null(stress.late_share)},
           {"profit_by_hour", calendar.by_hour},
           {"profit_by_weekday", calendar.by_weekday},
           {"profit_by_month", months}};

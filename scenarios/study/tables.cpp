@@ -6,8 +6,14 @@
 #include <charconv>
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <iterator>
 #include <ostream>
+#include <sstream>
+#include <utility>
+#include <vector>
+
+#include "study/parallel.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -30,7 +36,8 @@ class CsvWriter {
 
  private:
   void put(std::string_view text) { line_ += text; }
-  void put(double value) {
+  template <std::floating_point T>
+  void put(T value) {
     if (std::isfinite(value)) fmt::format_to(std::back_inserter(line_), "{}", value);
   }
   template <std::integral T>
@@ -45,6 +52,25 @@ class CsvWriter {
   std::ostream* out_;
   std::string line_;
 };
+
+/// Formats the rows on all cores, which is most of the time that a table of a million bars takes.
+void write_bar_rows(std::ostream& out, env::Range bars, const std::function<void(CsvWriter&, std::size_t)>& add_cells) {
+  constexpr std::size_t block_rows = 4096;
+  std::vector<std::string> blocks(32);
+  for (std::size_t first = bars.begin; first < bars.end && out; first += blocks.size() * block_rows) {
+    parallel_for(blocks.size(), [&](std::size_t block) {
+      std::ostringstream text;
+      CsvWriter csv(text);
+      const std::size_t begin = first + block * block_rows;
+      for (std::size_t bar = begin; bar < std::min(begin + block_rows, bars.end); ++bar) {
+        add_cells(csv, bar);
+        csv.end_row();
+      }
+      blocks[block] = std::move(text).str();
+    });
+    for (const std::string& block : blocks) out << block;
+  }
+}
 
 bool is_plain_number(std::string_view text) {
   double value = 0;
@@ -63,11 +89,10 @@ std::string csv_text(std::string_view text) {
 
 void write_decisions(std::ostream& out, const Result& result, std::size_t first_bar) {
   const env::Range range = result.ledger.range;
-  CsvWriter csv(out);
-  csv.add("time,action").end_row();
-  for (std::size_t bar = std::max(first_bar, range.begin); bar < range.end; ++bar) {
-    csv.add(env::format_time(result.bars->time[bar]), to_string(result.ledger.decisions[bar - range.begin])).end_row();
-  }
+  out << "time,action\n";
+  write_bar_rows(out, {std::max(first_bar, range.begin), range.end}, [&](CsvWriter& csv, std::size_t bar) {
+    csv.add(env::format_time(result.bars->time[bar]), to_string(result.ledger.decisions[bar - range.begin]));
+  });
 }
 
 void write_trades(std::ostream& out, const Result& result) {
@@ -85,17 +110,16 @@ void write_trades(std::ostream& out, const Result& result) {
 
 void write_equity(std::ostream& out, const Result& result) {
   const env::Ledger& ledger = result.ledger;
-  CsvWriter csv(out);
-  csv.add("time,equity,position,close");
-  for (const env::Baseline& baseline : result.assessment.baselines) csv.add(baseline.name);
-  csv.end_row();
-  for (std::size_t row = 0; row < ledger.range.size(); ++row) {
-    const std::size_t bar = ledger.range.begin + row;
+  CsvWriter header(out);
+  header.add("time,equity,position,close");
+  for (const env::Baseline& baseline : result.assessment.baselines) header.add(baseline.name);
+  header.end_row();
+  write_bar_rows(out, ledger.range, [&](CsvWriter& csv, std::size_t bar) {
+    const std::size_t row = bar - ledger.range.begin;
     csv.add(env::format_time(result.bars->time[bar]), ledger.equity[row], to_string(ledger.positions[row]));
     csv.add(result.bars->close[bar]);
     for (const env::Baseline& baseline : result.assessment.baselines) csv.add(baseline.equity[row]);
-    csv.end_row();
-  }
+  });
 }
 
 void write_training(std::ostream& out, std::span<const AgentTraining> training) {
@@ -104,8 +128,13 @@ void write_training(std::ostream& out, std::span<const AgentTraining> training) 
   csv.add("validation_profit,validation_score,chosen,diverged").end_row();
   for (const AgentTraining& agent : training) {
     for (const CurvePoint& point : agent.curve) {
-      csv.add(agent.fold, agent.index, point.update, point.loss, point.value, point.epsilon, point.learning_rate);
-      csv.add(point.gradient_norm, point.clipped.low, point.clipped.high, point.validation_profit);
+      csv.add(agent.fold, agent.index, point.update);
+      // The device's figures have only a float's digits.
+      for (const double figure : {point.loss, point.value, point.epsilon, point.learning_rate, point.gradient_norm,
+                                  point.clipped.low, point.clipped.high}) {
+        csv.add(static_cast<float>(figure));
+      }
+      csv.add(point.validation_profit);
       csv.add(point.validation_score, !agent.diverged && point.update == agent.chosen_update);
       csv.add(agent.diverged && &point == &agent.curve.back()).end_row();
     }

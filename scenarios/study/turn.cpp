@@ -91,7 +91,9 @@ class Turn {
         device_.finish();
         const auto began = CheckpointTimer::Clock::now();
         save(active_);
-        timer.wait_after(CheckpointTimer::Clock::now() - began);
+        const CheckpointTimer::Seconds cost = CheckpointTimer::Clock::now() - began;
+        timer.wait_after(cost);
+        monitor.checkpoint_took(cost.count());
       }
       if (stopping) throw Interrupted();
     }
