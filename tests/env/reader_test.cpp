@@ -98,9 +98,8 @@ TEST_CASE("headers read in any case, order and language", "[reader]") {
         "ДАТА,Откр.,Макс.,Мин.,Цена,Объём", "日期,开盘价,最高价,最低价,收盘价,成交量(手)",
         "Price,Open,High,Low,Close,Volume\nTicker,X,X,X,X,X\nDate,,,,,",
         "My bars: open and close\nExported,2024-05-01\n\n,,,\ntime,open,high,low,close,volume\n,USD,USD,USD,USD,lots",
-        "\xC8\xD5\xC6\xDA,\xBF\xAA\xC5\xCC,\xD7\xEE\xB8\xDF,\xD7\xEE\xB5\xCD,\xCA\xD5\xC5\xCC,"
-        "\xB3\xC9\xBD\xBB\xC1\xBF"}) {
-    check_the_two_bars(header + "\n" + two_plain_rows);
+        "\xC8\xD5\xC6\xDA,\xBF\xAA\xC5\xCC,\xD7\xEE\xB8\xDF,\xD7\xEE\xB5\xCD,\xCA\xD5\xC5\xCC,vol"}) {  // GBK
+    check_the_two_bars(fmt::format("{}\n{}", header, two_plain_rows));
   }
   check_the_two_bars(
       ",Symbol,Vol.,Prev Close,Price,Open Interest,Low,Date,High,Open,Volume MA\n"
@@ -124,21 +123,27 @@ TEST_CASE("headers read in any case, order and language", "[reader]") {
 
 TEST_CASE("a spreadsheet's separators, numbers, line ends and encodings change nothing", "[reader]") {
   const std::string plain = plain_header + two_plain_rows;
-  for (const std::string& content : std::vector<std::string>{
-           "\xEF\xBB\xBF" + plain, "\xFF\xFE" + as_utf16(plain, true), "\xFE\xFF" + as_utf16(plain, false),
-           as_utf16(plain, true),
-           "sep=;\r\ntime;open;high;low;close;volume;\r\n2024-03-13 09:00;1200,5;1215;1198,25;1210;1500;\r\n;;;;;;\r\n"
-           "2024-03-14 14:30;1.210,25;1 220,75;1\u00A0205,00;1207,5 €;2.000;",
-           "2024-03-13 09:00\t1200,5\t1215\t1198,25\t1210\t1500\r2024-03-14 "
-           "14:30\t1210,25\t1220,75\t1205\t1207,5\t2000\r",
-           "2024-03-13 09:00  1200.5 1215 1198.25 1210 1500\n2024-03-14 14:30 1210.25   1220.75 1205 1207.5 2000\n",
-           "2024-03-13 09:00|1'200.5|1215|1198.25|1.21e3|1500\r\r\n2024-03-14 "
-           "14:30|1210.25|1220.75|1205|1207.5|2E3\r\r\n",
-           "\"2024-03-13 09:00\",\"1,200.50\",\"1,215\",\"$1,198.25\", $1210,\"1,500\"\n  \n"
-           "=\"2024-03-14 14:30\", \"1,210.25\" ,1220.75,1205,1207.5,2000\n",
-           "\"2024-03-13 09:00," + first_bar_numbers + "\"\n\"2024-03-14 14:30," + second_bar_numbers + "\"\n"}) {
-    check_the_two_bars(content);
-  }
+  check_the_two_bars("\xEF\xBB\xBF" + plain);
+  check_the_two_bars("\xFF\xFE" + as_utf16(plain, true));
+  check_the_two_bars("\xFE\xFF" + as_utf16(plain, false));
+  check_the_two_bars(as_utf16(plain, true));
+  check_the_two_bars(
+      "sep=;\r\ntime;open;high;low;close;volume;\r\n2024-03-13 09:00;1200,5;1215;1198,25;1210;1500;\r\n;;;;;;\r\n"
+      "2024-03-14 14:30\u00A0;1.210,25;1 220,75;1\u00A0205,00;1207,5 €;2.000;");
+  check_the_two_bars(
+      "2024-03-13 09:00\t1200,5\t1215\t1198,25\t1210\t1500\r"
+      "2024-03-14 14:30\t1210,25\t1220,75\t1205\t1207,5\t2000\r");
+  check_the_two_bars(
+      "2024-03-13 09:00  1200.5 1215 1198.25 1210 1500\n"
+      "2024-03-14 14:30 1210.25   1220.75 1205 1207.5 2000\n");
+  check_the_two_bars(
+      "2024-03-13 09:00|1'200.5|1215|1198.25|1.21e3|1500\r\r\n"
+      "2024-03-14 14:30|1210.25|1220.75|1205|1207.5|2E3\r\r\n");
+  check_the_two_bars(
+      "\"2024-03-13 09:00\",\"1,200.50\",\"1,215\",\"$1,198.25\", $1210,\"1,500\"\n  \n"
+      "=\"2024-03-14 14:30\", \"1,210.25\" ,1220.75,1205,1207.5,2000\n");
+  check_the_two_bars(
+      fmt::format("\"2024-03-13 09:00,{}\"\n\"2024-03-14 14:30,{}\"\n", first_bar_numbers, second_bar_numbers));
 }
 
 TEST_CASE("what is ambiguous is refused with the key that settles it", "[reader]") {

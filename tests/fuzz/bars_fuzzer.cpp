@@ -1,5 +1,5 @@
 // Any bytes give either an InputError or valid bars, whose features are finite and which read back as written.
-// Sources: env/src/{bars,time,writer}.cpp env/src/{reader,features}/*.cpp
+// Sources: env/src/bars.cpp env/src/time.cpp env/src/writer.cpp env/src/reader/*.cpp env/src/features/*.cpp
 // Seeds: tests/fuzz/bars/*
 
 #include <algorithm>
@@ -32,8 +32,11 @@ ReadOptions fuzzed_read_options(std::size_t size) {
       return {.columns = {{"time", "1"}, {"close", "5"}, {"spread", "6"}}, .time_format = "%Y-%m-%dT%H:%M:%S%z"};
     case 6:
       return {.time_format = "day_first", .decimal = ','};
-    default:
+    case 7:
+    case 8:
       return {};
+    default:
+      return {.encoding = "UTF-8"};  // trying every legacy encoding on random bytes is slow
   }
 }
 

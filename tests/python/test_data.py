@@ -41,7 +41,9 @@ def test_every_real_export_reads_without_options(barq, real_data):
 )
 def test_faults_of_real_exports_are_counted(barq, real_data, name, code, count):
     warnings = json.loads(barq("data", real_data / name, "--json").stdout)["warnings"]
-    assert [(warning["count"], len(warning["lines"])) for warning in warnings if warning["code"] == code] == [(count, count)]
+    assert [(warning["count"], len(warning["lines"])) for warning in warnings if warning["code"] == code] == [
+        (count, count)
+    ]
     assert "data.strict" in barq("data", real_data / name, "--strict", status=2).stderr
 
 
@@ -62,7 +64,9 @@ def test_indicators_match_ta_lib(barq, write_bars, tmp_path):
     }
     assert len(ours) == 3000 - 318
     for name, values in theirs.items():
-        np.testing.assert_allclose(ours[name], values[318:], rtol=0, atol=1e-6 * np.nanmax(np.abs(values)), err_msg=name)
+        np.testing.assert_allclose(
+            ours[name], values[318:], rtol=0, atol=1e-6 * np.nanmax(np.abs(values)), err_msg=name
+        )
 
 
 def test_keys_settle_an_ambiguous_file_and_reach_the_starter(barq, tmp_path):

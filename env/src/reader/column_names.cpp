@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "reader/text.hpp"
@@ -56,10 +57,17 @@ bool holds_word(std::string_view words, const std::string& word) {
 }
 
 std::optional<NameMatch> match_word(const std::string& word) {
-  for (const auto& [role, rank, words] : column_spellings) {
-    if (holds_word(words, word)) return NameMatch{role, rank};
-  }
-  return std::nullopt;
+  static const auto matches = [] {
+    std::unordered_map<std::string_view, NameMatch> result;
+    for (const auto& [role, rank, words] : column_spellings) {
+      for (std::string_view rest = words.substr(1); !rest.empty(); rest.remove_prefix(rest.find(' ') + 1)) {
+        result.emplace(rest.substr(0, rest.find(' ')), NameMatch{role, rank});
+      }
+    }
+    return result;
+  }();
+  const auto found = matches.find(word);
+  return found == matches.end() ? std::nullopt : std::optional(found->second);
 }
 
 /// A name such as "Open Price", "AAPL.Open", "1. open", "BidOpen" or "Volume (BTC)".

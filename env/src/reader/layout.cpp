@@ -27,6 +27,7 @@ std::unique_ptr<Sample> take_sample(std::string_view start, bool whole, const Re
       most_names = known;
       best = std::move(sample);
     }
+    if (most_names > std::ssize(price_roles)) break;
   }
   return best;
 }

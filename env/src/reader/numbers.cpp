@@ -35,13 +35,14 @@ std::optional<double> parse_short_number(std::string_view text, char decimal) {
 }
 
 std::string_view without_currency(std::string_view text) {
-  static constexpr std::array<std::string_view, 24> currencies{"$",  "US$", "R$",  "HK$", "A$",  "C$",  "€",   "£",
-                                                               "¥",  "￥",  "₹",   "₽", "₩",   "₺",   "zł",  "元",
-                                                               "kr", "USD", "EUR", "GBP", "JPY", "CHF", "CNY", "USDT"};
+  // A sign comes before any that is part of it.
+  static constexpr std::array<std::string_view, 24> currencies{"USDT", "USD", "EUR", "GBP", "JPY", "CHF", "CNY", "US$",
+                                                               "HK$",  "R$",  "A$",  "C$",  "$",   "€",   "£",   "¥",
+                                                               "￥",   "₹",   "₽", "₩",   "₺",   "zł",  "元",  "kr"};
   if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return text;
-  for (auto currency = currencies.rbegin(); currency != currencies.rend(); ++currency) {
-    if (take(text, *currency)) break;
-    if (text.ends_with(*currency)) return trim(text.substr(0, text.size() - currency->size()));
+  for (const std::string_view currency : currencies) {
+    if (take(text, currency)) break;
+    if (text.ends_with(currency)) return trim(text.substr(0, text.size() - currency.size()));
   }
   return trim(text);
 }
@@ -73,6 +74,8 @@ std::string without_grouping(std::string_view text, char decimal) {
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
   if (const auto value = parse_short_number(text, decimal)) return value;
+
+  if (std::none_of(text.begin(), text.end(), is_digit)) return std::nullopt;
 
   const auto take_minus = [&] { return take(text, "-") || take(text, "\u2212"); };
   bool negative = text.size() > 2 && text.front() == '(' && text.back() == ')';

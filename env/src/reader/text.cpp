@@ -57,6 +57,12 @@ std::size_t closing_quote(std::string_view text) {
 
 constexpr bool is_visible(char c) { return c > ' ' && c < 0x7F; }
 
+constexpr bool is_blank(char32_t code) {
+  constexpr char32_t end_of_file = 0x1A;
+  return code == ' ' || code == '\t' || code == '\r' || code == end_of_file || code == 0xA0 || code == 0x202F ||
+         code == 0x3000 || code == 0x200B || code == 0xFEFF;
+}
+
 void split_once(std::string_view line, char separator, Cells& cells) {
   const auto is_separator = [separator](char c) { return c == separator || (separator == ' ' && c == '\t'); };
   cells.clear();
@@ -83,14 +89,17 @@ void split_once(std::string_view line, char separator, Cells& cells) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::array<std::string_view, 9> blanks{" ",      "\t",     "\r",     "\x1A",  "\u00A0",
-                                                   "\u202F", "\u3000", "\u200B", "\uFEFF"};
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    for (const std::string_view blank : blanks) {
-      take(text, blank);
-      if (text.ends_with(blank)) text.remove_suffix(blank.size());
-    }
+  while (!text.empty() && !is_visible(text.front())) {
+    std::string_view rest = text;
+    if (!is_blank(take_code(rest))) break;
+    text = rest;
+  }
+  while (!text.empty() && !is_visible(text.back())) {
+    std::size_t start = text.size() - 1;
+    while (start > 0 && (text[start] & 0xC0) == 0x80) --start;
+    std::string_view last = text.substr(start);
+    if (!is_blank(take_code(last)) || !last.empty()) break;
+    text = text.substr(0, start);
   }
   return text;
 }
