@@ -6,9 +6,12 @@ data:
 features:
   window: 20
   set: [candle, volume, clock, rsi, cci, atr, macd]
-market:
+market:           # as in eurusd-h1.yaml
   size: {lots: 0.1}
   contract_size: 100000
+  min_spread: 0.00002
+  commission: {per_lot: 3.5}
+  swap: {long: -7, short: 2}
 reward: {kind: candle}
 agent:
   atoms: 15       # 5 basis points apart

@@ -40,12 +40,19 @@ class TradingWeek {
   std::size_t commonest_ = 0;
 };
 
+double on_price_grid(double price, double point) {
+  if (point <= 0) return price;
+  const double points = std::max(std::round(price / point), 1.0);
+  // Dividing by 100000 gives the number nearest to the decimal; multiplying by 0.00001 may not.
+  const double per_unit = std::round(1 / point);
+  return std::abs(per_unit * point - 1) < 1e-9 ? points / per_unit : points * point;
+}
+
 /// Appends the bar `model` of `source`, scaled so that it follows the path's last close as it followed its own.
 void append_scaled(env::Bars& path, const env::Bars& source, std::size_t model, env::Time time) {
   const double scale = path.close.back() / source.close[model - 1];
   const auto price = [&](const std::vector<double>& column) {
-    const double value = column[model] * scale;
-    return source.point > 0 ? std::max(std::round(value / source.point), 1.0) * source.point : value;
+    return on_price_grid(column[model] * scale, source.point);
   };
   if (!std::isnormal(price(source.high)) || !std::isnormal(price(source.low))) {
     throw InputError(

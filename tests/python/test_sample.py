@@ -53,6 +53,7 @@ def test_samples_read_back_and_repeat(barq, scenario, tmp_path):
     assert "next-token loss" in barq("sample", scenario, "--out", tmp_path / "s.csv", "--paths", 2, *options).stdout
     first = tmp_path / "s-1.csv"
     text = first.read_text()
+    assert all(len(line.split(",")[4].partition(".")[2]) <= 5 for line in text.splitlines())
     assert text != (tmp_path / "s-2.csv").read_text()
     assert json.loads(barq("data", first, "--json").stdout)["bars"] == len(text.splitlines()) - 1 > 50
 

@@ -104,6 +104,7 @@ def assert_close(found, expected, what):
 def test_training_matches_pytorch(barq_path, case, style):
     encode, network, kind = CASES[case]
     training = {"updates": 10, "batch": BATCH, "optimizer": kind, "learning_rate": 0.003, "epsilon": 1e-5}
+    training["schedule"] = {"kind": "cosine", "warmup": 0, "length": 20, "floor": 0}
     scenario = {
         "data": {"synthetic": {"kind": "noise"}},
         "features": {"window": WINDOW},
@@ -116,6 +117,7 @@ def test_training_matches_pytorch(barq_path, case, style):
     p = tensors(run["initial"])
     trained = {name: value.requires_grad_() for name, value in p.items() if not name.endswith((".mean", ".variance"))}
     optimizer = make_optimizer(kind, trained.values())
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 20)
     series = torch.tensor(run["series"]).reshape(200, -1)
 
     def outputs(update, rows, training):
@@ -140,6 +142,7 @@ def test_training_matches_pytorch(barq_path, case, style):
                 assert (found[name] - value.grad).norm() <= TOLERANCE * max(value.grad.norm(), 0.01), name
         torch.nn.utils.clip_grad_norm_(trained.values(), 1)
         optimizer.step()
+        schedule.step()
 
     assert len(run["updates"]) == 10
     for name, value in tensors(run["final"]).items():
