@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
@@ -92,9 +93,10 @@ void print_bar_file(const env::BarFile& file) {
   line("Read", fmt::format("{} rows from {} (open {}) to {} (close {})", read.rows, env::format_time(read.first_time),
                            read.first_open, env::format_time(read.last_time), read.last_close));
   const env::Bars& bars = file.bars;
-  line("Kept", fmt::format("{} bars of {} from {} to {}, point {:g}", bars.size(),
+  const std::string point = scenarios::grouped(bars.point, static_cast<int>(std::lround(-std::log10(bars.point))));
+  line("Kept", fmt::format("{} bars of {} from {} to {}, point {}", bars.size(),
                            env::format_duration({.seconds = env::bar_period(bars)}),
-                           env::format_time(bars.time.front()), env::format_time(bars.time.back()), bars.point));
+                           env::format_time(bars.time.front()), env::format_time(bars.time.back()), point));
   if (file.warnings.empty()) line("Faults", "none found");
   for (const Warning& warning : file.warnings) line("Warning", fmt::format("[{}] {}", warning.code, warning.message));
 }
