@@ -55,6 +55,7 @@ def trained(made_once, barq, write_bars):
             "network": {"width": 8, "heads": 2, "head_width": 12},
             "training": {"updates": 8, "batch": 8, "envs": 4, "learning_rate": 0.02, "validate_every": 0},
         }
+        scenario["training"]["schedule"] = {"kind": "constant", "warmup": 0}
         for section, keys in POLICIES[name].items():
             scenario[section] |= keys
         (folder / "scenario.yaml").write_text(yaml.safe_dump({"seeds": 2, **scenario}))

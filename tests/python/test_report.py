@@ -44,12 +44,13 @@ def results(browser, made_once, barq, write_bars):
             "seeds": 2,
             "data": {"file": FILE_NAME},
             "features": {"window": 14, "extra": [COLUMN_NAME]},
-            "market": {"spread": 0.00001},
+            "market": {"spread": 0.000001},
             "agent": {"atoms": 11, "replay": {"capacity": 512, "warmup": 64}},
             "network": {"width": 8, "heads": 2, "head_width": 12},
-            "training": {"updates": 12, "batch": 8, "envs": 4, "validate_every": 4},
-            "tune": {"space": {"agent.gamma": [0, 0.5, 0.9], "training.learning_rate": [0.001, 0.003]}},
+            "training": {"updates": 12, "batch": 8, "envs": 4, "learning_rate": 0.01, "validate_every": 4},
+            "tune": {"space": {"agent.gamma": [0, 0.5, 0.9], "training.learning_rate": [0.01, 0.03]}},
         }
+        scenario["training"]["schedule"] = {"kind": "constant", "warmup": 0}
         file = folder / "scenario.yaml"
         file.write_text(yaml.safe_dump(scenario))
         (folder / "flat.csv").write_text("time,action\n2020-01-06T00:00:00,flat\n")
