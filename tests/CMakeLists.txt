@@ -6,7 +6,8 @@ target_include_directories(barq_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(barq_test_support PUBLIC barq::kernels Catch2::Catch2 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(barq_test_support PRIVATE BARQ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # It holds Catch2's runner, which must be included first and is slow to optimise.
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release,Checked>:-O0>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "$<$<CONFIG:Release,Checked>:-O0;-fno-sanitize=all>")
 
 # One program, test_NAME, from every source under tests/NAME. It also sees the internals of the library it tests.
 function(barq_test_program name library)
