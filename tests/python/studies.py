@@ -11,7 +11,7 @@ TINY = """
 data: {file: bars.csv}
 seeds: 2
 features: {window: 4, set: [candle]}
-market: {spread: 0.00002}
+market: {spread: 0.000001}  # so low that an agent trades on noise
 agent: {atoms: 11, replay: {capacity: 512, warmup: 64}, exploration: {updates: 50}}
 network: {encoder: mlp, hidden: [16], width: 16, head_width: 16}
 training:

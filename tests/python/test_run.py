@@ -58,9 +58,12 @@ def test_the_files_agree_with_the_summary(run):
 
 
 def test_the_saved_weights_are_those_that_validated_best(barq, scenario, bars, tmp_path):
-    barq("run", scenario, "--out", tmp_path / "run", *sets("seeds=1"))
-    curve = rows(tmp_path / "run" / "training.csv")
-    profits = [float(point["validation_profit"]) for point in curve]
+    for seed in range(1, 10):
+        barq("run", scenario, "--out", tmp_path / "run", "--force", *sets("seeds=1", f"seed={seed}"))
+        curve = rows(tmp_path / "run" / "training.csv")
+        profits = [float(point["validation_profit"]) for point in curve]
+        if profits[-1] < max(profits):
+            break
     assert [int(point["update"]) for point in curve] == [20, 40, 60, 80, 100, 120]
     assert [float(point["validation_profit"]) for point in curve if point["chosen"] == "1"] == [max(profits)]
     assert profits[-1] < max(profits), "the test needs a run whose last weights are not its best"
@@ -195,7 +198,7 @@ def test_replay_holds_the_position_between_rows(barq, scenario, bars, tmp_path):
         tmp_path / "out",
         *sets("market.size={units: 1}"),
     )
-    profit = float(prices[21]["open"]) - float(prices[11]["open"]) - 0.00002
+    profit = float(prices[21]["open"]) - float(prices[11]["open"]) - 0.000001
     assert [float(trade["profit"]) for trade in rows(tmp_path / "out" / "trades.csv")] == [pytest.approx(profit)]
 
 

@@ -1,0 +1,35 @@
+"""A run folder that an earlier barq left. Every later one must go on with it, so the fixture is never made again.
+
+`stopped` is the run of scenario.yaml, interrupted between updates 100 and 1000. The other files are from its unbroken
+run, and `prediction.json` is what `barq predict --json` gave on bars.csv.
+"""
+
+import json
+import shutil
+
+import pytest
+from studies import rows
+
+
+@pytest.fixture(scope="module")
+def kept(source_dir):
+    return source_dir / "tests" / "fixtures" / "format-1"
+
+
+def test_its_model_predicts_as_it_did(barq, kept):
+    found = json.loads(barq("predict", kept, "--data", kept / "bars.csv", "--json").stdout)
+    expected = json.loads((kept / "prediction.json").read_text())
+    assert (found["time"], found["action"]) == (expected["time"], expected["action"])
+    for action, outlook in expected["actions"].items():
+        assert found["actions"][action]["probabilities"] == pytest.approx(outlook["probabilities"], abs=1e-4)
+
+
+def test_its_checkpoint_resumes(barq, kept, tmp_path):
+    out = shutil.copytree(kept / "stopped", tmp_path / "out")
+    done = barq("run", kept / "scenario.yaml", "--out", out, "--resume")
+    first_progress = next(line for line in done.stderr.splitlines() if line.startswith("training"))
+    assert int(first_progress.split()[1].rstrip("%")) >= 10
+    found, expected = rows(out / "training.csv"), rows(kept / "training.csv")
+    assert found[0] == expected[0]
+    # Another device rounds differently, and the runs drift apart.
+    assert [float(row["loss"]) for row in found] == pytest.approx([float(row["loss"]) for row in expected], rel=0.15)
