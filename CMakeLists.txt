@@ -22,6 +22,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${BARQ_WERROR}>:-Werror>)
+# With full optimisation, GCC 12 sees overlapping copies in correct uses of std::string.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-Wno-restrict>)
+endif()
 
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)

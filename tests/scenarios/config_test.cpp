@@ -43,8 +43,11 @@ std::vector<std::string> values_allowed_by(const Rule& rule) {
     case Rule::Kind::truth:
       return {"true", "false"};
     case Rule::Kind::choice: {
-      std::vector<std::string> words = rule.words;
-      for (std::string& word : words) word = flow_yaml(Value::word(word));
+      std::vector<std::string> words;
+      for (const std::string& word : rule.words) {
+        const bool is_synonym = !rule.codes.empty() && word_of(rule, code_of(rule, word)) != word;
+        if (!is_synonym) words.push_back(word);
+      }
       return words;
     }
     case Rule::Kind::whole:
