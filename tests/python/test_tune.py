@@ -175,11 +175,14 @@ def test_walk_forward_chooses_per_fold_and_joins_one_account(barq, scenario, tmp
     assert rows(tmp_path / "changed" / "decisions.csv")[:kept] == decisions[:kept]
 
 
-def test_two_ranks_write_the_same_files_as_one(mpirun, scenario, tuned, tmp_path):
-    done = subprocess.run([*mpirun, "tune", scenario, "--out", tmp_path], capture_output=True, text=True, check=False)
+def test_two_ranks_write_the_same_files_as_one(barq, mpirun, scenario, tmp_path):
+    command = ["tune", scenario, "--refit", *WALK, *sets("tune.method=halving"), "--out"]
+    barq(*command, tmp_path / "one")
+    done = subprocess.run([*mpirun, *command, tmp_path / "two"], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "Rank 1 of 2" in done.stderr
-    assert_same_files(tmp_path, tuned)
+    assert done.stdout.count("Report:") == 1
+    assert_same_files(tmp_path / "two", tmp_path / "one")
 
 
 def test_finished_trials_outlive_a_dead_rank(barq, mpirun, scenario, tmp_path):
