@@ -39,7 +39,8 @@ std::unique_ptr<Engine> make_engine(const kernels::Device& device, const Network
     }
   }
   if (warnings != nullptr) {
-    warnings->push_back({"fp32_fallback", fmt::format("Computing in fp32, without the faster tensor-core kernels: {}", *objection)});
+    warnings->push_back(
+        {"fp32_fallback", fmt::format("Computing in fp32, without the faster tensor-core kernels: {}", *objection)});
   }
   return make_layer_engine(device, spec, batch, weights);
 }

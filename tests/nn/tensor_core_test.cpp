@@ -24,8 +24,10 @@ const RowCounts mlp_rows{.trained = 70, .inferred = 5, .frozen = 18};
 void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, std::optional<Tiling> tiling) {
   const kernels::Device device = test::device();
   const ComparisonCase inputs(device, spec, 2, rows);
-  const PassResult expected = run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
-  const PassResult found = run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling));
+  const PassResult expected =
+      run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
+  const PassResult found =
+      run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling));
   CHECK(relative_error(found.outputs, expected.outputs) < 2e-2);
   CHECK(relative_error(found.gradients, expected.gradients) < 2e-2);
 
@@ -54,21 +56,27 @@ TEST_CASE("the tensor-core instructions multiply exactly", "[tensor_core]") {
   CHECK(check_instructions(test::device()).error == 0);
 }
 
-TEST_CASE("tensor-core attention matches fp32 with a window in one warp and two heads in a tile", "[tensor_core][slow]") {
-  const NetworkSpec spec{.window = 20, .features = 18, .encoder = {.width = 24, .heads = 3, .blocks = 3}, .head = odd_head};
+TEST_CASE("tensor-core attention matches fp32 with a window in one warp and two heads in a tile",
+          "[tensor_core][slow]") {
+  const NetworkSpec spec{
+      .window = 20, .features = 18, .encoder = {.width = 24, .heads = 3, .blocks = 3}, .head = odd_head};
   check_against_fp32(spec, {.trained = 37, .inferred = 2, .frozen = 3}, Tiling{{2, 4, 3}, {2, 4, 3}, 2});
 }
 
 TEST_CASE("tensor-core attention matches fp32 with a window over several warps", "[tensor_core][slow]") {
-  const NetworkSpec spec{.window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
+  const NetworkSpec spec{
+      .window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
   check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3}, Tiling{{1, 2, 2}, {1, 2, 2}, 1});
 }
 
-TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") { check_against_fp32(small_mlp, mlp_rows, std::nullopt); }
+TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") {
+  check_against_fp32(small_mlp, mlp_rows, std::nullopt);
+}
 
 TEST_CASE("the fused update matches the optimizer and keeps the packed weights current", "[tensor_core][slow]") {
   const kernels::Device device = test::device();
-  const std::vector<OptimizerSettings> settings{{.clip_norm = 0.5F, .sync_every = 1}, {.learning_rate = 0.01F, .tau = 0.25F}};
+  const std::vector<OptimizerSettings> settings{{.clip_norm = 0.5F, .sync_every = 1},
+                                                {.learning_rate = 0.01F, .tau = 0.25F}};
   const auto update = [&](bool fused) {
     const ComparisonCase inputs(device, small_mlp, settings.size(), mlp_rows);
     const auto engine = tensor_core::make_engine(device, small_mlp, inputs.batch, inputs.weights);
@@ -87,8 +95,8 @@ TEST_CASE("the fused update matches the optimizer and keeps the packed weights c
       CHECK(after != before);
       CHECK(after == outputs_of(device, inputs, *engine));
     }
-    return std::vector{inputs.weights.online.read(), inputs.weights.frozen.read(), optimizer.buffers().first_moments.read(),
-                       optimizer.buffers().second_moments.read()};
+    return std::vector{inputs.weights.online.read(), inputs.weights.frozen.read(),
+                       optimizer.buffers().first_moments.read(), optimizer.buffers().second_moments.read()};
   };
   const auto fused = update(true);
   const auto plain = update(false);

@@ -82,7 +82,8 @@ INLINE void group_backward(const RoundedStream* normalised, const RoundedStream*
     await_window();
   }
   EACH(part, 3) EACH(k, KEY_TILES) EACH(m, ROW_TILES) if (part != QUERY_PART || asks(share, m)) {
-    store_tile(record.tiles + 32 * KEY_TILES * group, SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES, rounded(parts[part][k].at[m]));
+    store_tile(record.tiles + 32 * KEY_TILES * group, SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES,
+               rounded(parts[part][k].at[m]));
   }
 }
 

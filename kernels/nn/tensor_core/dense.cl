@@ -23,7 +23,8 @@ typedef struct {
 
 // Output tiles that a layer sums at once when it streams its input from memory.
 #define STREAMED_TILES 8
-#define EACH_TURN(turn, tiles) EACH(turn, (DENSE_TILES + STREAMED_TILES - 1) / STREAMED_TILES) if (turn * STREAMED_TILES < (tiles))
+#define EACH_TURN(turn, tiles) \
+  EACH(turn, (DENSE_TILES + STREAMED_TILES - 1) / STREAMED_TILES) if (turn * STREAMED_TILES < (tiles))
 
 INLINE Tile relu(Sums sums) {
   EACH(i, 8) sums.at[i] = sums.at[i] < 0.0f ? (Real)0.0f : sums.at[i];
@@ -40,7 +41,8 @@ INLINE Tile relu_backward(Sums gradient, Tile activated) {
 INLINE Sums dense_output(const Activations* input, Dense layer, int n, Packed packed) {
   const Packed own = packed_from(packed, n, n);
   Sums sums = repeated(load_columns(own.vectors, layer.bias));
-  EACH_DENSE(k, layer.inputs) multiply_add(&sums, input->at[k], load_weights(own.forward, layer.matrix + k * layer.outputs));
+  EACH_DENSE(k, layer.inputs)
+  multiply_add(&sums, input->at[k], load_weights(own.forward, layer.matrix + k * layer.outputs));
   return sums;
 }
 
@@ -106,9 +108,12 @@ INLINE void streamed_relu_backward(Activations* result, FloatRows gradient, Dens
     PIPELINE(n, layer.outputs) {
       const Tile tile = read_input(gradient, n);
       global const uint4* weights = packed.backward + 32 * n;
-      EACH_OF(k, count, STREAMED_TILES) multiply_add(&sums[k], tile, load_weights(weights, layer.matrix + (first + k) * layer.outputs));
+      EACH_OF(k, count, STREAMED_TILES)
+      multiply_add(&sums[k], tile, load_weights(weights, layer.matrix + (first + k) * layer.outputs));
       if (turn == 0) store_tile(record + 32 * n, layer.saved_gradient, tile);
     }
-    EACH_OF(k, count, STREAMED_TILES) if (first + k < DENSE_TILES) result->at[first + k] = relu_backward(sums[k], load_tile(record, layer.saved_input + first + k));
+    EACH_OF(k, count, STREAMED_TILES)
+    if (first + k < DENSE_TILES)
+      result->at[first + k] = relu_backward(sums[k], load_tile(record, layer.saved_input + first + k));
   }
 }

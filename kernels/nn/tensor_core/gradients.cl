@@ -23,17 +23,19 @@ typedef struct {
 #define RING_TILES (DEPTH * 2 * SIDE)
 
 // `inputs` and `gradients` point at one row's tiles.
-INLINE void fetch_operands(local uint4* stage, global const uint4* inputs, global const uint4* gradients, Job job, int exists) {
+INLINE void fetch_operands(local uint4* stage, global const uint4* inputs, global const uint4* gradients, Job job,
+                           int exists) {
   if (exists) EACH_LANE EACH(i, SIDE) {
-    if (i < job.input_tiles) copy_soon(stage + lane + 32 * i, inputs + lane + 32 * i);
-    if (i < job.gradient_tiles) copy_soon(stage + lane + 32 * (SIDE + i), gradients + lane + 32 * i);
-  }
+      if (i < job.input_tiles) copy_soon(stage + lane + 32 * i, inputs + lane + 32 * i);
+      if (i < job.gradient_tiles) copy_soon(stage + lane + 32 * (SIDE + i), gradients + lane + 32 * i);
+    }
   close_batch();
 }
 
 // sums[n][k] is [outputs][inputs] and totals[n] the outputs' summed gradients. Tiles past a job's own are sums of
 // whatever the ring held, and are dropped.
-INLINE void sum_rows(Sums sums[SIDE][SIDE], Rows totals[SIDE], global const uint4* saved, Job job, int first, int stride, local uint4* ring) {
+INLINE void sum_rows(Sums sums[SIDE][SIDE], Rows totals[SIDE], global const uint4* saved, Job job, int first,
+                     int stride, local uint4* ring) {
   Sums with_ones[SIDE];
   EACH(n, SIDE) {
     with_ones[n] = zero_sums();
@@ -42,7 +44,8 @@ INLINE void sum_rows(Sums sums[SIDE][SIDE], Rows totals[SIDE], global const uint
   const size_t advance = 32 * (size_t)(stride * job.step);
   global const uint4* next = saved + 32 * (size_t)(first * job.step);
   EACH(ahead, DEPTH) {
-    fetch_operands(ring + 64 * SIDE * ahead, next + 32 * job.inputs, next + 32 * job.gradients, job, first + ahead * stride < job.rows);
+    fetch_operands(ring + 64 * SIDE * ahead, next + 32 * job.inputs, next + 32 * job.gradients, job,
+                   first + ahead * stride < job.rows);
     next += advance;
   }
   for (int row = first, turn = 0; row < job.rows; row += stride, turn = turn + 1 < DEPTH ? turn + 1 : 0) {
@@ -86,7 +89,8 @@ PRIMITIVE Real scatter(global float* gradients, Index target, Real value) {
   return target >= 0 ? value * value : (Real)0.0f;
 }
 
-INLINE Real finish_tile(global float* gradients, Targets targets, Packed packed, Job job, int k, Sums sums, Rows total) {
+INLINE Real finish_tile(global float* gradients, Targets targets, Packed packed, Job job, int k, Sums sums,
+                        Rows total) {
   if (job.gain >= 0 && k < job.input_tiles) {
     const Columns gain = load_columns(packed.vectors, job.gain + k), bias = load_columns(packed.vectors, job.bias + k);
     EACH(i, 8) sums.at[i] = sums.at[i] * gain.at[COLUMN_OF(i)] + total.at[ROW_OF(i)] * bias.at[COLUMN_OF(i)];
@@ -119,7 +123,8 @@ kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void 
 
   Sums sums[SIDE][SIDE];
   Rows totals[SIDE];
-  sum_rows(sums, totals, saved + 32 * agent * AGENT_SAVED_TILES, job, job.split ? warp : 0, job.split ? JOB_WARPS : 1, rings[warp]);
+  sum_rows(sums, totals, saved + 32 * agent * AGENT_SAVED_TILES, job, job.split ? warp : 0, job.split ? JOB_WARPS : 1,
+           rings[warp]);
 
   Real own_squares = 0.0f;
   if (jobs[get_group_id(0) * JOB_WARPS].split) {

@@ -35,11 +35,11 @@ INLINE Word round_pair(Real low, Real high) {
 
 INLINE Real larger(Real first, Real second) { return fmax(first, second); }
 
-#define APPROXIMATION(name, instruction)                     \
-  INLINE Real name(Real value) {                             \
-    Real result;                                             \
+#define APPROXIMATION(name, instruction)                         \
+  INLINE Real name(Real value) {                                 \
+    Real result;                                                 \
     __asm__(instruction " %0, %1;" : "=f"(result) : "f"(value)); \
-    return result;                                           \
+    return result;                                               \
   }
 APPROXIMATION(quick_exp2, "ex2.approx.ftz.f32")
 APPROXIMATION(quick_tanh, "tanh.approx.f32")
@@ -56,12 +56,15 @@ INLINE uint4 load_unchanging(global const uint4* address) {
 // For tiles that pass through once, and should not push the weights out of the L1 cache.
 INLINE uint4 load_passing(global const uint4* address) {
   uint x, y, z, w;
-  __asm__ volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(address));
+  __asm__ volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                   : "l"(address));
   return (uint4)(x, y, z, w);
 }
 
 INLINE void store_passing(global uint4* address, uint4 words) {
-  __asm__ volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+  __asm__ volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(words.x), "r"(words.y),
+                   "r"(words.z), "r"(words.w));
 }
 
 // Brings `count` uint4 into the L1 cache with many loads under way at once. The group's warps share the work.
@@ -70,7 +73,9 @@ INLINE void warm_cache(global const uint4* first, int count) {
   for (int start = 2 * get_local_id(0); start < count; start += 64 * get_local_size(0)) {
     EACH(turn, 32) {
       uint word;
-      __asm__("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(first + min(start + 2 * turn * (int)get_local_size(0), count - 1)));
+      __asm__("ld.global.nc.u32 %0, [%1];"
+              : "=r"(word)
+              : "l"(first + min(start + 2 * turn * (int)get_local_size(0), count - 1)));
       mixed ^= word;
     }
   }

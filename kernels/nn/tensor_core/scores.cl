@@ -58,7 +58,8 @@ INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, 
   const Columns bias = load_columns(block.vectors + 4 * slice, VECTOR_PARTS + part * MIXED_TILES);
   Slice sums;
   EACH(m, ROW_TILES) sums.at[m] = repeated(bias);
-  EACH_STREAM_TILE(m, w) if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
+  EACH_STREAM_TILE(m, w)
+  if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
   return rounded_slice(sums);
 }
 

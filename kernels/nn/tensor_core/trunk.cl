@@ -1,6 +1,6 @@
 // The attention encoder from its input to the last block's attention: all the work that covers a whole window.
-// Each work-group takes an equal run of all agents' windows, WARPS / SAMPLE_WARPS at a time, so that one agent's weights
-// stay in its L1 cache for many windows. Steps past WINDOW are padding that no real step sees.
+// Each work-group takes an equal run of all agents' windows, WARPS / SAMPLE_WARPS at a time, so that one agent's
+// weights stay in its L1 cache for many windows. Steps past WINDOW are padding that no real step sees.
 #include "nn/tensor_core/attention.cl"
 #include "nn/tensor_core/attention_backward.cl"
 #include "nn/tensor_core/feed_forward.cl"
@@ -8,7 +8,10 @@
 // Where the run of this group, or of a later one, starts.
 INLINE int run_start(int windows, int later) { return (ulong)windows * (get_group_id(0) + later) / get_num_groups(0); }
 
-#define EACH_OWN_WINDOW(window, windows) _Pragma("nounroll") for (int window = run_start(windows, 0) + warp_index() / SAMPLE_WARPS, end = run_start(windows, 1); window < end; window += WARPS / SAMPLE_WARPS)
+#define EACH_OWN_WINDOW(window, windows)                                                     \
+  _Pragma("nounroll") for (int window = run_start(windows, 0) + warp_index() / SAMPLE_WARPS, \
+                           end = run_start(windows, 1);                                      \
+                           window < end; window += WARPS / SAMPLE_WARPS)
 
 INLINE Share own_share(int last_block) {
   const Share share = {SAMPLE_WARPS > 1 ? warp_index() % SAMPLE_WARPS * ROW_TILES : 0, last_block};
@@ -61,9 +64,11 @@ INLINE void embed(Stream* stream, global const float* window, Packed packed, Rec
 // `handoffs` is [agents][ALL_ROWS][HANDOFF_FLOATS].
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_forward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict series,
-    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved, int windows) {
+    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved,
+    int windows) {
   DECLARE_BOARD(board, FORWARD_BOARD_TILES);
-  const Packed first = packed_for(matrices, vectors, run_start(windows, 0) / ALL_ROWS, run_start(windows, 0) % ALL_ROWS >= ONLINE_ROWS);
+  const Packed first =
+      packed_for(matrices, vectors, run_start(windows, 0) / ALL_ROWS, run_start(windows, 0) % ALL_ROWS >= ONLINE_ROWS);
   warm_cache(first.vectors, 4 * VECTOR_TILES);
   warm_cache(first.forward, 32 * TRUNK_MATRIX_TILES);
 
@@ -100,11 +105,13 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
     global const float* handoff = handoffs + (size_t)window * HANDOFF_FLOATS;
 
     RoundedStream gradient;
-    attend_backward(&gradient, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board, handoff);
+    attend_backward(&gradient, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board,
+                    handoff);
     LOOP(done, BLOCKS - 1) {
       const int block = BLOCKS - 2 - done;
       feed_forward_backward(&gradient, block_weights(packed, block), block_record(record, block));
-      attend_backward(&gradient, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
+      attend_backward(&gradient, block_weights(packed, block), block_record(record, block), own_share(0), board,
+                      handoff);
     }
     save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
   }

@@ -24,7 +24,8 @@ std::vector<float> disturbed_weights(const ParameterLayout& layout, std::size_t 
     kernels::RandomStream random(seed + agent, 1);
     for (const Parameter& entry : layout.entries()) {
       if (entry.initial.kind != Initial::Kind::constant) continue;
-      for (std::size_t i = 0; i < entry.count; ++i) weights[entry.offset + i] += static_cast<float>(0.1 * random.normal());
+      for (std::size_t i = 0; i < entry.count; ++i)
+        weights[entry.offset + i] += static_cast<float>(0.1 * random.normal());
     }
     all.insert(all.end(), weights.begin(), weights.end());
   }
@@ -42,7 +43,8 @@ void to_loss_gradient(std::span<float> logits, kernels::RandomStream& random) {
   }
   const double wanted_total = std::accumulate(wanted.begin(), wanted.end(), 0.0);
   const double total = std::accumulate(logits.begin(), logits.end(), 0.0);
-  for (std::size_t i = 0; i < logits.size(); ++i) logits[i] = static_cast<float>(logits[i] / total - wanted[i] / wanted_total);
+  for (std::size_t i = 0; i < logits.size(); ++i)
+    logits[i] = static_cast<float>(logits[i] / total - wanted[i] / wanted_total);
 }
 
 }  // namespace
@@ -84,9 +86,11 @@ PassResult run_passes(const kernels::Device& device, const ComparisonCase& input
   const std::size_t trained = batch.rows.trained * batch.rows.variants * outputs;
   kernels::RandomStream random(10);
   for (std::size_t agent = 0; agent < batch.agents; ++agent) {
-    const auto first = result.outputs.begin() + static_cast<std::ptrdiff_t>(agent * (result.outputs.size() / batch.agents));
+    const auto first =
+        result.outputs.begin() + static_cast<std::ptrdiff_t>(agent * (result.outputs.size() / batch.agents));
     std::vector<float> gradients(first, first + static_cast<std::ptrdiff_t>(trained));
-    for (std::size_t at = 0; at < trained; at += outputs) to_loss_gradient(std::span(gradients).subspan(at, outputs), random);
+    for (std::size_t at = 0; at < trained; at += outputs)
+      to_loss_gradient(std::span(gradients).subspan(at, outputs), random);
     batch.output_gradients.write(gradients, agent * trained);
   }
   kernels::Plan backward(device);
@@ -109,10 +113,14 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
   std::vector<kernels::Check> checks{check_instructions(device)};
   for (const auto& [name, spec] : networks) {
     const ComparisonCase inputs(device, spec, 4, {.trained = 128, .inferred = 144, .frozen = 128});
-    const PassResult expected = run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
-    const PassResult found = run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights));
-    checks.push_back({"tensor-core " + name + ": outputs", kernels::relative_error(found.outputs, expected.outputs), tolerance});
-    checks.push_back({"tensor-core " + name + ": gradients", kernels::relative_error(found.gradients, expected.gradients), tolerance});
+    const PassResult expected =
+        run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
+    const PassResult found =
+        run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights));
+    checks.push_back(
+        {"tensor-core " + name + ": outputs", kernels::relative_error(found.outputs, expected.outputs), tolerance});
+    checks.push_back({"tensor-core " + name + ": gradients",
+                      kernels::relative_error(found.gradients, expected.gradients), tolerance});
   }
   return checks;
 }

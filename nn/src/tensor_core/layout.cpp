@@ -123,7 +123,8 @@ class LayoutBuilder {
             {"VECTOR_POSITIONS", layout_.packing.vector_tiles()}});
     std::vector<Axis> positions(16 * static_cast<std::size_t>(shape().window_tiles), Axis(width_.size(), -1));
     for (std::size_t step = 0; step < positions.size(); ++step) {
-      if (step < spec_.window) positions[step] = vector("encoder.positions", shifted(width_, step * spec_.encoder.width));
+      if (step < spec_.window)
+        positions[step] = vector("encoder.positions", shifted(width_, step * spec_.encoder.width));
       layout_.packing.add_vector(positions[step]);
     }
     const int features = 16 * embed.input_tiles;
@@ -165,11 +166,15 @@ class LayoutBuilder {
     };
     const int norm1 = add_norm(name + "norm1", early, saved.norm1);
     const int norm2 = add_norm(name + "norm2", late, saved.norm2);
-    add_layer("PARTS", attention_parts(name, heads), TileOrder::inputs_first, early, {saved.norm1, saved.parts_gradient, norm1});
+    add_layer("PARTS", attention_parts(name, heads), TileOrder::inputs_first, early,
+              {saved.norm1, saved.parts_gradient, norm1});
     if (index + 1 == shape().blocks) define({{"TRUNK_MATRIX_TILES", packing.matrix_tiles()}});
-    add_layer("OUTPUT", dense(name + "output", heads, width_), TileOrder::outputs_first, late, {saved.mixed, saved.output_gradient});
-    add_layer("UP", dense(name + "up", width_, hidden), TileOrder::inputs_first, late, {saved.norm2, saved.up_gradient, norm2});
-    add_layer("DOWN", dense(name + "down", hidden, width_), TileOrder::outputs_first, late, {saved.hidden, saved.down_gradient});
+    add_layer("OUTPUT", dense(name + "output", heads, width_), TileOrder::outputs_first, late,
+              {saved.mixed, saved.output_gradient});
+    add_layer("UP", dense(name + "up", width_, hidden), TileOrder::inputs_first, late,
+              {saved.norm2, saved.up_gradient, norm2});
+    add_layer("DOWN", dense(name + "down", hidden, width_), TileOrder::outputs_first, late,
+              {saved.hidden, saved.down_gradient});
     define({{"MATRIX_BLOCKS", first_matrix},
             {"VECTOR_BLOCKS", first_vector},
             {"BLOCK_MATRIX_TILES", packing.matrix_tiles() - first_matrix},
@@ -229,9 +234,11 @@ class LayoutBuilder {
     for (const PaddedMatrix& layer : stack.layers) {
       const SavedOperands operands{saved.take(layer.input_tiles), saved.take(layer.output_tiles())};
       layout_.jobs.add(layer, records, operands);
-      const int matrix = layout_.packing.add_matrix(layer, TileOrder::outputs_first, first_has_backward || !listed.empty());
-      listed.push_back(fmt::format("LAYER(((Dense){{{}, {}, {}, {}, {}, {}}}))", layer.input_tiles, layer.output_tiles(), matrix,
-                                   layout_.packing.add_vector(layer.bias), operands.inputs, operands.gradients));
+      const int matrix =
+          layout_.packing.add_matrix(layer, TileOrder::outputs_first, first_has_backward || !listed.empty());
+      listed.push_back(fmt::format("LAYER(((Dense){{{}, {}, {}, {}, {}, {}}}))", layer.input_tiles,
+                                   layer.output_tiles(), matrix, layout_.packing.add_vector(layer.bias),
+                                   operands.inputs, operands.gradients));
     }
     return listed;
   }

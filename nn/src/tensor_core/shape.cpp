@@ -39,7 +39,8 @@ std::optional<std::string> shape_objection(const NetworkSpec& spec) {
                     .hidden = encoder.hidden,
                     .kernel = encoder.kernel};
   if (encoder.activation) plain.activation = attention ? Activation::gelu : Activation::relu;
-  const HeadSpec plain_head{.side_inputs = spec.head.side_inputs, .hidden = spec.head.hidden, .outputs = spec.head.outputs};
+  const HeadSpec plain_head{
+      .side_inputs = spec.head.side_inputs, .hidden = spec.head.hidden, .outputs = spec.head.outputs};
   if (encoder != plain || spec.head != plain_head || spec.head.hidden.empty()) {
     return "they serve causal pre-norm blocks with GELU, mlps with ReLU, no dropout, and a head with a hidden layer";
   }
