@@ -57,8 +57,14 @@ float value_loss(local float* trained, local const float* target, float shift, f
   return loss * (1.0f / ROW);
 }
 
-// This work-item's share of the target's mean, in atoms, and of its mass below and above the support.
-float3 describe_target(local const float* target, float shift, float discount) {
+typedef struct {
+  float loss;
+  float mean;                       // of the target, in atoms
+  float clipped_low, clipped_high;  // the target's mass below and above the support
+} Figures;
+
+// Adds this work-item's share of the target's figures.
+void describe_target(Figures* figures, local const float* target, float shift, float discount) {
   Run mean = 0.0f, low = 0.0f, high = 0.0f;
   RUN_FOR(j, ROW) {
     const Run own = padded(RUN_AT(target, j), j, ROW, 0.0f);
@@ -69,7 +75,9 @@ float3 describe_target(local const float* target, float shift, float discount) {
     low += place < -CLIP_MARGIN ? mass : (Run)0.0f;
     high += place > ATOMS - 1 + CLIP_MARGIN ? mass : (Run)0.0f;
   }
-  return (float3)(run_sum(mean), run_sum(low), run_sum(high));
+  figures->mean += run_sum(mean);
+  figures->clipped_low += run_sum(low);
+  figures->clipped_high += run_sum(high);
 }
 
 // With all_actions, a long-only agent learns nothing about selling.
@@ -78,10 +86,12 @@ bool is_taught(int pair, const Chooser chooser) {
 }
 
 // Writes the gradient of one state's outputs. `rows` holds that of each action, or of the one action taken.
-void write_gradients(global float* gradients, local const float* rows, const float3 scales) {
+void write_gradients(global float* gradients, local const float* rows, const float scales[ACTIONS]) {
+  const int stride = VARIANTS == 1 ? 0 : STRIDE;
   TEAM_FOR(i, ROW) {
-    const float3 own = VARIANTS == 1 ? (float3)(rows[i]) : (float3)(rows[i], rows[STRIDE + i], rows[2 * STRIDE + i]);
-    const float first = own.x * scales.x, second = own.y * scales.y, third = own.z * scales.z;
+    const float first = rows[i] * scales[0];
+    const float second = rows[stride + i] * scales[1];
+    const float third = rows[2 * stride + i] * scales[2];
     const float sum = first + second + third;
     const float shared = DUELING ? sum * (1.0f / ACTIONS) : 0.0f;
     gradients[i] = first - shared;
@@ -100,7 +110,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
   local float pair_rows[TEAMS * PAIR_ROWS * STRIDE] __attribute__((aligned(64)));
   local float scores[TEAMS * NEXT_ROWS];
   local float2 normalisers[TEAMS * PAIR_ROWS];
-  local float4 shares[GROUP];
+  local Figures shares[GROUP];
 
   const int agent = get_group_id(1);
   const Chooser chooser = agents[agent].chooser;
@@ -134,7 +144,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
   SYNC();
 #endif
 
-  float4 share = 0.0f;  // the loss, then what describe_target gives
+  Figures share = {0.0f, 0.0f, 0.0f, 0.0f};
   for (int pair = 0; pair < PAIRS; ++pair) {
     local const float* target = targets + pair % VARIANTS * STRIDE;  // the action is the next position
     const float shift = (sample->rewards[pair] + (discount - 1.0f) * vmin) / atom_step;
@@ -145,32 +155,39 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
 #else
     const float own = value_loss(trained + pair * STRIDE, target, shift, discount);
 #endif
-    if (is_taught(pair, chooser)) share += (float4)(own, describe_target(target, shift, discount));
+    if (!is_taught(pair, chooser)) continue;
+    share.loss += own;
+    describe_target(&share, target, shift, discount);
   }
   const float pair_share = VARIANTS == 1 ? 1.0f : (chooser.long_only ? 1.0f / 4 : 1.0f / 9);
-  shares[WORKER] = share * pair_share;
+  shares[WORKER] = share;
 
   // A loss or a target that is not finite turns the gradient into NaN, so that the optimizer stops the agent.
-  const float scale = weight * pair_share * (1.0f / BATCH) + 0.0f * (share.x + share.y);
+  const float scale = weight * pair_share * (1.0f / BATCH) + 0.0f * (share.loss + share.mean);
   for (int variant = 0; variant < VARIANTS && wanted_index < BATCH; ++variant) {
     const int first = variant * ACTIONS;
-    const float3 taught = VARIANTS == 1 ? (float3)(action == 0, action == 1, action == 2)
-                                        : (float3)(is_taught(first, chooser), is_taught(first + 1, chooser),
-                                                   is_taught(first + 2, chooser));
+    float scales[ACTIONS];
+    for (int each = 0; each < ACTIONS; ++each) {
+      scales[each] = (VARIANTS == 1 ? each == action : is_taught(first + each, chooser)) ? scale : 0.0f;
+    }
     write_gradients(gradients + (agent * BATCH + index) * STATE_OUTPUTS + variant * OUTPUTS, trained + first * STRIDE,
-                    taught * scale);
+                    scales);
   }
   SYNC();
 
   if (LANE == 0 && wanted_index < BATCH) {
-    float4 sum = 0.0f;
-    for (int lane = 0; lane < LANES; ++lane) sum += shares[WORKER + lane];
-    sample->loss = sum.x;
+    for (int lane = 1; lane < LANES; ++lane) {
+      share.loss += shares[WORKER + lane].loss;
+      share.mean += shares[WORKER + lane].mean;
+      share.clipped_low += shares[WORKER + lane].clipped_low;
+      share.clipped_high += shares[WORKER + lane].clipped_high;
+    }
+    sample->loss = share.loss * pair_share;
     global Tally* tally = tallies + agent * BATCH + index;
     tally->updates += 1.0f;
-    tally->loss += sum.x;
-    tally->value += vmin + sum.y * atom_step;
-    tally->clipped_low += sum.z;
-    tally->clipped_high += sum.w;
+    tally->loss += share.loss * pair_share;
+    tally->value += vmin + share.mean * pair_share * atom_step;
+    tally->clipped_low += share.clipped_low * pair_share;
+    tally->clipped_high += share.clipped_high * pair_share;
   }
 }

@@ -8,10 +8,9 @@
 #define FAN_OUT 16
 
 float sum_of_children(global const float* tree, int node) {
-  const float16 children = vload16(node + 1, tree);
-  const float8 eight = children.lo + children.hi;
-  const float4 four = eight.lo + eight.hi;
-  return (four.x + four.z) + (four.y + four.w);
+  float sum = 0.0f;
+  for (int child = 0; child < FAN_OUT; ++child) sum += tree[FAN_OUT * (node + 1) + child];
+  return sum;
 }
 
 float total_priority(global const float* tree) { return sum_of_children(tree, -1); }
@@ -20,8 +19,7 @@ float total_priority(global const float* tree) { return sum_of_children(tree, -1
 int find_slot(global const float* tree, float wanted) {
   int node = -1;
   for (int level = 0; level < TREE_LEVELS; ++level) {
-    float children[FAN_OUT];
-    vstore16(vload16(node + 1, tree), 0, children);
+    global const float* children = tree + FAN_OUT * (node + 1);
     int found = 0;
     float before = 0.0f, passed = 0.0f;
     for (int child = 0; child < FAN_OUT; ++child) {

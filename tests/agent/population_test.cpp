@@ -145,14 +145,14 @@ TEST_CASE("A diverged or stopped agent rests while the others go on", "[populati
 TEST_CASE("The memory estimate is what a population then takes", "[population]") {
   const World world;
   const std::vector<AgentSpec> specs(3, world.spec());
-  const std::size_t before = test::device().allocated_bytes();
-  const MemoryNeed need = Population::memory_need(test::device(), std::vector{world.history()}, specs);
-  CHECK(test::device().allocated_bytes() == before);
+  const kernels::Device unused = kernels::Device::open(std::to_string(test::device().info().index));
+  const MemoryNeed need = Population::memory_need(unused, std::vector{world.history()}, specs);
+  CHECK(unused.peak_bytes() == 0);
 
-  Population population = world.population(test::device(), specs);
+  Population population = world.population(unused, specs);
   population.train(64);
   population.validate();
-  CHECK(test::device().allocated_bytes() - before == need.device_bytes);
+  CHECK(unused.peak_bytes() == need.device_bytes);
   CHECK(3 * population.save(0).size() == need.state_bytes);
 }
 

@@ -19,7 +19,10 @@ void add_optimizer_keys(KeyTable& keys) {
   keys.add("training.epsilon", BARQ_FIELD(training.optimizer_settings.epsilon), number(0, 1).above_min(),
            "Adam's epsilon.");
   keys.add("training.weight_decay", BARQ_FIELD(training.optimizer_settings.weight_decay), number(0, 1000),
-           "AdamW shrinks the weights by it; the others add it to the gradient.");
+           "AdamW shrinks the weights by it. Adam and SGD add it to the gradient, and their default is 0.");
+  keys.derive_default("training.weight_decay", [](Scenario& scenario) {
+    if (scenario.training.optimizer.kind != Kind::adamw) scenario.training.optimizer_settings.weight_decay = 0;
+  });
   keys.add("training.clip_norm", BARQ_FIELD(training.optimizer_settings.clip_norm), number(0, 1e30),
            "The largest norm of an agent's gradient; 0 turns clipping off.");
   keys.add("training.accumulate", BARQ_FIELD(training.optimizer.accumulate), whole(1, 100'000),

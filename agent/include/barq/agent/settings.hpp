@@ -80,6 +80,7 @@ struct TrainingSettings {
   nn::OptimizerSpec optimizer;
 
   /// The agent's `target` and `first_stage` replace its sync fields, and `updates` a schedule length of 0.
+  /// The defaults suit AdamW; with Adam or SGD, set the weight decay to 0.
   nn::OptimizerSettings optimizer_settings{.learning_rate = 0.002F,
                                            .schedule = {.kind = nn::ScheduleKind::cosine, .warmup = 100}};
 
