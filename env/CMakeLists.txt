@@ -11,7 +11,7 @@ target_include_directories(barq_env_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURREN
 # A feature must not depend on whether its bar fell in the vector body of a loop or in its tail.
 target_compile_options(barq_env_host PRIVATE -ffp-contract=off)
 find_package(date REQUIRED)
-target_link_libraries(barq_env_host PRIVATE Boost::headers date::date-tz)
+target_link_libraries(barq_env_host PRIVATE Boost::headers date::date-tz Threads::Threads)
 
 # barq::env adds the device market.
 if(TARGET barq_kernels)

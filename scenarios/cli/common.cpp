@@ -46,8 +46,15 @@ scenarios::Scenario load_scenario(const Arguments& arguments) {
 }
 
 kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style) {
-  const auto selector = arguments.text("device");
-  auto device = kernels::Device::open(selector.value_or(""), style);
+  return announced(arguments, kernels::Device::open(arguments.text("device").value_or(""), style));
+}
+
+std::future<kernels::Device> open_device_soon(const Arguments& arguments) {
+  return std::async(std::launch::async,
+                    [selector = arguments.text("device").value_or("")] { return kernels::Device::open(selector); });
+}
+
+kernels::Device announced(const Arguments& arguments, kernels::Device device) {
   const kernels::DeviceInfo& info = device.info();
   if (info.type == kernels::DeviceType::gpu) {
     note(arguments,
@@ -55,7 +62,7 @@ kernels::Device open_device(const Arguments& arguments, std::optional<kernels::K
     return device;
   }
   note(arguments, fmt::format("Device: {} (a CPU with {} threads, not a GPU)", info.name, info.compute_units));
-  if (!selector) {
+  if (!arguments.has("device")) {
     if (const auto advice = kernels::hidden_gpu_advice(kernels::list_devices())) warn({"hidden_gpu", *advice});
   }
   return device;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,10 @@ scenarios::Scenario load_scenario(const Arguments& arguments);
 
 /// The device that --device asks for. Prints which it is, and says plainly when that is a CPU.
 kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style = std::nullopt);
+
+/// The same in two steps, so that bars can be read while a GPU's driver starts.
+std::future<kernels::Device> open_device_soon(const Arguments& arguments);
+kernels::Device announced(const Arguments& arguments, kernels::Device device);
 
 /// Prints a line of progress to stderr, unless --quiet.
 void note(const Arguments& arguments, const std::string& line);

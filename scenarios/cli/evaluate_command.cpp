@@ -19,9 +19,10 @@ std::optional<env::Time> time_limit(const Arguments& arguments, const std::strin
 int evaluate_run(const Arguments& arguments) {
   const auto from = time_limit(arguments, "from");
   const auto to = time_limit(arguments, "to");
+  auto opening = open_device_soon(arguments);
   const auto deployment = scenarios::Deployment::load(arguments.operand(), model_overrides(arguments));
   const env::Range range = deployment.range(from, to);
-  const kernels::Device device = open_device(arguments);
+  const kernels::Device device = announced(arguments, opening.get());
   scenarios::RunFolder folder = open_folder(arguments);
   const scenarios::Result result = evaluate_model(device, deployment, range);
   folder.clear({deployment.model_file, deployment.scenario.data.file});

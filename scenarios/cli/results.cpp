@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <sstream>
 
 #include "report/html.hpp"
@@ -23,6 +24,7 @@ scenarios::RunFolder open_folder(const Arguments& arguments) {
 
 std::string write_results(scenarios::RunFolder& folder, const scenarios::Result& result, std::size_t first_decision) {
   namespace names = scenarios::file_names;
+  auto report = std::async(std::launch::async, [&] { return report_html(result); });
   folder.write(names::scenario, result.scenario_yaml);
   folder.write(names::decisions, [&](std::ostream& out) { write_decisions(out, result, first_decision); });
   folder.write(names::trades, [&](std::ostream& out) { write_trades(out, result); });
@@ -32,7 +34,7 @@ std::string write_results(scenarios::RunFolder& folder, const scenarios::Result&
   }
   if (const auto& search = result.search)
     folder.write(names::trials, [&](std::ostream& out) { write_trials(out, *search); });
-  folder.write(names::report, report_html(result));
+  folder.write(names::report, report.get());
   folder.write(names::summary, summary_json(result));
   std::ostringstream summary;
   print_summary(summary, result);

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "study/decision_file.hpp"
 #include "study/design.hpp"
 #include "study/judging.hpp"
+#include "study/parallel.hpp"
 #include "study/provenance.hpp"
 
 namespace barq::scenarios {
@@ -79,6 +81,10 @@ Result evaluate_model(const kernels::Device& device, const Deployment& deploymen
   const Scenario& scenario = deployment.scenario;
   const env::Bars& bars = *deployment.source.bars;
   const env::Market market(bars, scenario.market, scenario.reward);
+  auto support_warnings = std::async(std::launch::async, [&] {
+    return agent::support_warnings(deployment.model.support,
+                                   agent::sample_returns(market, range, deployment.model.gamma));
+  });
   const env::Features features = features_for(deployment.model, bars);
   const agent::Policy policy(device, deployment.model, {&bars, &features});
   const agent::Decisions decisions = policy.decide(market, range);
@@ -86,14 +92,15 @@ Result evaluate_model(const kernels::Device& device, const Deployment& deploymen
   Result result = start_result("evaluate", scenario, deployment.source);
   describe_agent(result, device, std::string(to_string(device.style())), scenario.features);
   result.splits = {{.test = range}};
-  result.policy = view_policy(policy, market, range, decisions.policy);
+  auto view = std::async(std::launch::async, [&] { return view_policy(policy, market, range, decisions.policy); });
   result.ledger = env::simulate(market, range, decisions.policy);
-  for (std::size_t seed = 0; seed < decisions.seeds.size(); ++seed)
-    add_seed(result, market, seed, decisions.seeds[seed]);
+  result.seeds.resize(decisions.seeds.size());
+  parallel_for(result.seeds.size(),
+               [&](std::size_t seed) { result.seeds[seed] = track_of(market, range, seed, decisions.seeds[seed]); });
   judge_result(result, market, deployment.source, {.trials = 1 + scenario.verdict.prior_trials});
   if (const auto overlap = overlap_warning(deployment.model, bars, range)) add_caveat(result, *overlap);
-  const agent::ReturnSample returns = agent::sample_returns(market, range, deployment.model.gamma);
-  add_warnings(result, agent::support_warnings(deployment.model.support, returns));
+  add_warnings(result, support_warnings.get());
+  result.policy = view.get();
   return result;
 }
 

@@ -77,7 +77,8 @@ Outcome evaluate_winners(const Design& design, Search search, const Trainer& tra
   result.ledger = env::simulate(market, {result.splits.front().test.begin, result.splits.back().test.end}, joined);
   for (const auto& [seed, decisions] : joined_seeds) {
     // A seed that diverged in some fold has no whole curve.
-    if (decisions.size() == joined.size()) add_seed(result, market, seed, decisions);
+    if (decisions.size() == joined.size())
+      result.seeds.push_back(track_of(market, result.ledger.range, seed, decisions));
   }
   judge_result(result, market, source, {.trials = tries, .overfit_probability = search.overfit_probability});
   if (overlap) add_caveat(result, *overlap);

@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::size_t most_glimpses = 400;
 
+}  // namespace
+
 Track track_of(const env::Market& market, env::Range range, std::size_t index, std::span<const env::Action> decisions) {
   env::Ledger ledger = env::simulate(market, range, decisions);
   const env::Performance figures = env::measure(market, ledger);
   return {index, figures, std::move(ledger.equity)};
 }
-
-}  // namespace
 
 Result start_result(const std::string& command, const Scenario& scenario, const BarSource& source) {
   return {.command = command,
@@ -31,10 +31,6 @@ void describe_agent(Result& result, const kernels::Device& device, const std::st
   result.device = {device.info().name, std::string(to_string(device.info().type)), engine};
   for (const env::FeatureInfo& feature : env::describe_features(features)) result.feature_names.push_back(feature.name);
   result.window = static_cast<std::size_t>(features.window);
-}
-
-void add_seed(Result& result, const env::Market& market, std::size_t index, std::span<const env::Action> decisions) {
-  result.seeds.push_back(track_of(market, result.ledger.range, index, decisions));
 }
 
 void judge_result(Result& result, const env::Market& market, const BarSource& source, env::Evidence evidence) {

@@ -17,8 +17,8 @@ Result start_result(const std::string& command, const Scenario& scenario, const 
 void describe_agent(Result& result, const kernels::Device& device, const std::string& engine,
                     const env::FeatureSettings& features);
 
-/// Adds a seed's own trading over the ledger's range.
-void add_seed(Result& result, const env::Market& market, std::size_t index, std::span<const env::Action> decisions);
+/// The figures and equity of one trader's decisions.
+Track track_of(const env::Market& market, env::Range range, std::size_t index, std::span<const env::Action> decisions);
 
 /// Judges the result's ledger, beside its seeds and the source's informed trader.
 void judge_result(Result& result, const env::Market& market, const BarSource& source, env::Evidence evidence);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "verdict/parts.hpp"
 
@@ -126,15 +127,16 @@ Findings examine(const Market& market, const Ledger& ledger, std::size_t trials,
 }  // namespace
 
 Assessment judge(const Market& market, const Ledger& ledger, const Evidence& evidence) {
+  auto baselines = std::async(std::launch::async, [&] { return play_baselines(market, ledger); });
   Assessment assessment{.bars_per_year = bars_per_year(market.bars()),
                         .figures = measure(market, ledger),
-                        .baselines = play_baselines(market, ledger),
                         .seeds = seed_spread(evidence.seeds)};
   if (ledger.range.size() < 2) {
     assessment.reasons = {"There are no bars to trade in."};
+    assessment.baselines = baselines.get();
     return assessment;
   }
-  assessment.stress = stress_test(market, ledger);
+  auto stress = std::async(std::launch::async, [&] { return stress_test(market, ledger); });
   assessment.calendar = profit_calendar(market.bars(), ledger);
   assessment.warnings = ledger_warnings(market, ledger);
 
@@ -144,6 +146,8 @@ Assessment judge(const Market& market, const Ledger& ledger, const Evidence& evi
   const Findings findings = first_bar == ledger.range.begin
                                 ? examine(market, ledger, trials, assessment)
                                 : examine(market, ledger_from(ledger, first_bar), trials, assessment);
+  assessment.baselines = baselines.get();
+  assessment.stress = stress.get();
   conclude(findings, evidence, assessment);
   return assessment;
 }
