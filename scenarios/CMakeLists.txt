@@ -7,7 +7,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp config/*.cpp study/*.cpp report/*.cpp export/*.cpp)
 add_library(barq_scenarios STATIC ${sources})
-target_include_directories(barq_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ../agent/include)
+target_include_directories(barq_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(barq_scenarios PUBLIC BARQ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(barq_scenarios
   PUBLIC barq::agent fmt::fmt nlohmann_json::nlohmann_json

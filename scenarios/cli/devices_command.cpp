@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "barq/agent/checks.hpp"
@@ -22,11 +23,12 @@ std::vector<kernels::Check> check_device(const kernels::DeviceInfo& info, bool p
   for (const auto& [library, check_library] : libraries) {
     try {
       for (const auto& check : check_library(device)) {
-        checks.push_back({library + ": " + check.name, check.error, check.tolerance});
+        checks.push_back(check);
+        if (!check.name.starts_with(library + ' ')) checks.back().name.insert(0, library + ' ');
       }
     } catch (const Error& error) {
       warn(Warning{"check_failed", error.what()});
-      checks.push_back({library + ": its kernels run", std::numeric_limits<double>::infinity(), 0});
+      checks.push_back({library + " kernels build and run", std::numeric_limits<double>::infinity(), 0});
     }
   }
   return checks;

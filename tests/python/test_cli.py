@@ -123,7 +123,7 @@ def test_no_device_says_what_to_install(barq, tmp_path):
 @pytest.mark.slow
 def test_devices_check_passes_for_every_library(barq):
     checks = json.loads(barq("devices", "--check", "--json", "--device", "0").stdout)[0]["checks"]
-    assert {check["name"].split(":")[0] for check in checks} == {"env", "nn", "agent"}
+    assert {check["name"].split()[0] for check in checks} == {"env", "nn", "agent"}
     assert all(check["error"] <= check["tolerance"] for check in checks)
 
 
