@@ -43,11 +43,9 @@ std::vector<std::string> values_allowed_by(const Rule& rule) {
     case Rule::Kind::truth:
       return {"true", "false"};
     case Rule::Kind::choice: {
-      std::vector<std::string> words;
-      for (const std::string& word : rule.words) {
-        const bool is_synonym = !rule.codes.empty() && word_of(rule, code_of(rule, word)) != word;
-        if (!is_synonym) words.push_back(word);
-      }
+      // A mark, such as ";", is another spelling of a word and reads back as that word.
+      std::vector<std::string> words = rule.words;
+      std::erase_if(words, [](const std::string& word) { return word.size() == 1; });
       return words;
     }
     case Rule::Kind::whole:
