@@ -1,6 +1,7 @@
 """barq run, and the commands that use what it wrote."""
 
 import json
+import math
 import os
 import shutil
 from itertools import pairwise
@@ -115,6 +116,15 @@ def test_a_plateau_schedule_hears_the_validation_scores(barq, scenario, tmp_path
     barq("run", scenario, "--out", tmp_path, *sets("training.schedule={kind: plateau, patience: 0}"))
     rates = [float(point["learning_rate"]) for point in rows(tmp_path / "training.csv")]
     assert min(rates) < 0.6 * max(rates)
+
+
+def test_identical_bars_give_a_finite_loss(barq, scenario, bars, tmp_path):
+    header, *lines = bars.read_text().splitlines()
+    (tmp_path / "still.csv").write_text("\n".join([header, *(line[:20] + "1.2,1.2,1.2,1.2,0" for line in lines[:200])]))
+    barq("run", scenario, "--data", tmp_path / "still.csv", "--out", tmp_path / "out")
+    losses = [float(row["loss"]) for row in rows(tmp_path / "out" / "training.csv")]
+    assert losses
+    assert all(map(math.isfinite, losses))
 
 
 def test_no_model_is_saved_when_every_seed_diverges(barq, scenario, tmp_path):
