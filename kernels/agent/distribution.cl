@@ -10,6 +10,12 @@
 
 enum { CHOICE_MEAN, CHOICE_CVAR, CHOICE_PROBABILITY, CHOICE_MODE };
 
+#if ATOMS <= 64
+#define EACH_ATOM(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#else
+#define EACH_ATOM(i, count) _Pragma("unroll 8") for (int i = 0; i < (count); ++i)
+#endif
+
 #define ACTIONS 3
 #define SELL 1
 #define ROW (ALGORITHM == ALGORITHM_DQN ? 1 : ATOMS)
@@ -33,7 +39,16 @@ float head_value(global const float* outputs, int action, int i) {
 
 // The team calls these two together.
 void load_row(local float* row, global const float* outputs, int action) {
+#if CPU_STYLE
   TEAM_FOR(i, ROW) row[i] = head_value(outputs, action, i);
+#else
+  // Without a branch before them, all the loads start at once.
+  EACH_ATOM(turn, (ROW + LANES - 1) / LANES) {
+    const int i = turn * LANES + LANE;
+    const float value = head_value(outputs, action, min(i, ROW - 1));
+    if (i < ROW) row[i] = value;
+  }
+#endif
 }
 
 void load_actions(local float* rows, global const float* outputs) {
@@ -78,21 +93,21 @@ float centred_mean(local const float* row) {
 
 float2 softmax(local float* row) {
   float top = row[0];
-  for (int i = 1; i < ATOMS; ++i) top = fmax(top, row[i]);
+  EACH_ATOM(i, ATOMS) top = fmax(top, row[i]);
   float sum = 0.0f;
-  for (int i = 0; i < ATOMS; ++i) {
+  EACH_ATOM(i, ATOMS) {
     const float mass = exp(row[i] - top);
     row[i] = mass;
     sum += mass;
   }
   const float share = 1.0f / sum;
-  for (int i = 0; i < ATOMS; ++i) row[i] *= share;
+  EACH_ATOM(i, ATOMS) row[i] *= share;
   return (float2)(top, sum);
 }
 
 float centred_mean(local const float* row) {
   float sum = 0.0f;
-  for (int i = 0; i < ATOMS; ++i) sum += row[i] * ((float)i - MIDDLE_ATOM);
+  EACH_ATOM(i, ATOMS) sum += row[i] * ((float)i - MIDDLE_ATOM);
   return sum;
 }
 

@@ -7,18 +7,36 @@
 #define MATRIX_STRIPS (STRIPS - VECTOR_TILES / 64)
 #define PITCH 65
 
+// The last agents come first, since their gradients are the likeliest to be cached.
+size_t own_agent(void) { return get_num_groups(1) - 1 - get_group_id(1); }
+
 // A work-item has one column in rows item / 64 + {0, 4, 8, 12}; the four indices lie together.
 int4 own_sources(global const int4* sources) { return sources[get_global_id(0)]; }
 
+// Each fp32 value passes once an update, and should leave the L2 cache to the gradients and the packed weights.
+#if EMULATED
+float load_once(global const float* address) { return *address; }
+void store_once(global float* address, float value) { *address = value; }
+#else
+float load_once(global const float* address) {
+  float value;
+  __asm__ volatile("ld.global.cs.f32 %0, [%1];" : "=f"(value) : "l"(address));
+  return value;
+}
+void store_once(global float* address, float value) {
+  __asm__ volatile("st.global.cs.f32 [%0], %1;" ::"l"(address), "f"(value));
+}
+#endif
+
 float4 gather(global const float* values, int4 at) {
-  return (float4)(at.x < 0 ? 0.0f : values[at.x], at.y < 0 ? 0.0f : values[at.y], at.z < 0 ? 0.0f : values[at.z],
-                  at.w < 0 ? 0.0f : values[at.w]);
+  return (float4)(at.x < 0 ? 0.0f : load_once(values + at.x), at.y < 0 ? 0.0f : load_once(values + at.y),
+                  at.z < 0 ? 0.0f : load_once(values + at.z), at.w < 0 ? 0.0f : load_once(values + at.w));
 }
 
 // `places` is [strips][forward, backward][4 tiles]: each tile's index among the matrices, or -1.
 void pack_strip(float4 values, int frozen, local float* strip, global const int* places, global uint4* matrices,
                 global float* vectors) {
-  const size_t agent = get_group_id(1);
+  const size_t agent = own_agent();
   const int item = get_local_id(0), index = get_group_id(0);
   local float* column = strip + item / 64 * PITCH + item % 64;
   column[0] = values.x, column[4 * PITCH] = values.y, column[8 * PITCH] = values.z, column[12 * PITCH] = values.w;
@@ -42,7 +60,7 @@ STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int*
                           global uint4* restrict matrices, global float* restrict vectors,
                           global const float* restrict weights, int frozen) {
   local float strip[16 * PITCH];
-  pack_strip(gather(weights + get_group_id(1) * PARAMETERS, own_sources(sources)), frozen, strip, places, matrices,
+  pack_strip(gather(weights + own_agent() * PARAMETERS, own_sources(sources)), frozen, strip, places, matrices,
              vectors);
 }
 
@@ -51,10 +69,10 @@ STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int*
 #include "nn/optimizer_rule.cl"
 
 void put_back(global float* values, int4 at, float4 four) {
-  if (at.x >= 0) values[at.x] = four.x;
-  if (at.y >= 0) values[at.y] = four.y;
-  if (at.z >= 0) values[at.z] = four.z;
-  if (at.w >= 0) values[at.w] = four.w;
+  if (at.x >= 0) store_once(values + at.x, four.x);
+  if (at.y >= 0) store_once(values + at.y, four.y);
+  if (at.z >= 0) store_once(values + at.z, four.z);
+  if (at.w >= 0) store_once(values + at.w, four.w);
 }
 
 // `squares` is [agents][SQUARES], from weight_gradients.
@@ -66,7 +84,7 @@ STRIP_KERNEL step_and_pack(global const int4* restrict sources, global const int
                            global float* restrict first_moments, global float* restrict second_moments) {
   local float strips[2][16 * PITCH], parts[32];
   local Step shared_plan;
-  const size_t agent = get_group_id(1), arena = agent * PARAMETERS;
+  const size_t agent = own_agent(), arena = agent * PARAMETERS;
   const int item = get_local_id(0), has_second = OPTIMIZER_KIND != OPTIMIZER_SGD;
 
   // These loads are under way while the first work-items work out the step.
