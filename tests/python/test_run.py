@@ -129,6 +129,7 @@ def test_identical_bars_give_a_finite_loss(barq, scenario, bars, tmp_path):
 
 def test_no_model_is_saved_when_every_seed_diverges(barq, scenario, tmp_path):
     wild = sets("training.optimizer=sgd", "training.learning_rate=1000", "training.clip_norm=0")
+    wild += sets("training.weight_decay=0.01")  # multiplies every weight by -9 at each step
     assert "diverged" in barq("run", scenario, "--out", tmp_path, *wild, status=1).stderr
     assert not (tmp_path / "model.safetensors").exists()
 

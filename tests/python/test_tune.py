@@ -186,8 +186,9 @@ def test_two_ranks_write_the_same_files_as_one(barq, mpirun, scenario, tmp_path)
 
 
 def test_finished_trials_outlive_a_dead_rank(barq, mpirun, scenario, tmp_path):
-    # The short trials are a group of their own, and finish first.
-    options = sets("tune.space.training.updates=[20, 600]", "tune.space.agent.vmin=[-60]", "tune.space.agent.vmax=[60]")
+    # The short trials are a group of their own, and finish long before the others.
+    options = sets("tune.space.training.updates=[20, 6000]", "training.validate_every=500")
+    options += sets("tune.space.agent.vmin=[-60]", "tune.space.agent.vmax=[60]")
     out = tmp_path / "out"
     process = start(*mpirun, "tune", scenario, "--out", out, *options)
     wait_until(lambda: len(checkpoints(out)) >= 4, process)
