@@ -7,7 +7,7 @@ namespace barq::env {
 /// Calls `visit` with each array of `bars` that holds values, time first.
 template <class AnyBars, class Visit>
 void for_each_column(AnyBars& bars, Visit visit) {
-  visit(bars.time);
+  if (!bars.time.empty()) visit(bars.time);
   for (auto* column : {&bars.open, &bars.high, &bars.low, &bars.close, &bars.volume, &bars.spread}) {
     if (!column->empty()) visit(*column);
   }

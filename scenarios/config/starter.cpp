@@ -31,6 +31,7 @@ void fit_features(Scenario& scenario, const env::Bars& bars, StarterNotes& notes
   notes["split.test"] = "held out, and evaluated once";
 }
 
+/// `bars` end with the training part, so that held-out bars cannot change a cost in training.
 void fit_costs(Scenario& scenario, const env::Bars& bars, StarterNotes& notes) {
   notes["market.cash"] = "in the quote currency";
   notes["market.size"] = "of equity; or {units: N}; or {lots: L} with contract_size";
@@ -42,7 +43,7 @@ void fit_costs(Scenario& scenario, const env::Bars& bars, StarterNotes& notes) {
         std::count_if(bars.time.begin(), bars.time.end(), [](env::Time at) { return env::weekday(at) == 5; });
     const bool crypto = saturdays * 10 > std::ssize(bars.time);
     scenario.market.commission.rate = crypto ? 0.001 : 0.0001;
-    notes["market.spread"] = "the file has no spreads: put in your broker's, as a price distance";
+    notes["market.spread"] = "no spreads in the training bars: put in your broker's, as a price distance";
     notes["market.commission.rate"] = "a guess, as a share of the traded value on each side: put in your broker's";
     return;
   }
@@ -50,7 +51,7 @@ void fit_costs(Scenario& scenario, const env::Bars& bars, StarterNotes& notes) {
   std::nth_element(spreads.begin(), median, spreads.end());
   scenario.market.min_spread = std::round(*median) / std::round(1 / bars.point);
   notes["market.spread"] = fmt::format("the file's column, in points of {:g}", bars.point);
-  notes["market.min_spread"] = "its median above 0, since exports hold only a bar's lowest spread";
+  notes["market.min_spread"] = "its median above 0 in training, since exports hold only a bar's lowest spread";
   notes["market.commission.rate"] = "a share of the traded value on each side; or per_lot";
 }
 
@@ -99,9 +100,10 @@ std::string starter_scenario(const std::filesystem::path& path, const env::BarFi
                      {"training.updates", ""}};
   fit_data(scenario, file, notes);
   fit_features(scenario, bars, notes);
-  fit_costs(scenario, bars, notes);
-  scenario = parse_scenario(to_yaml(scenario), "scenario.yaml", {.settings = settings});
-  env::make_splits(bars, scenario.split, scenario.features);
+  const auto with_settings = [&] { return parse_scenario(to_yaml(scenario), "scenario.yaml", {.settings = settings}); };
+  const Scenario asked = with_settings();
+  fit_costs(scenario, bars.slice({0, env::make_splits(bars, asked.split, asked.features).front().train.end}), notes);
+  scenario = with_settings();
   for (const Difference& difference : differences(plain, scenario)) notes.try_emplace(difference.path);
 
   constexpr std::size_t enough_bars = 2000;

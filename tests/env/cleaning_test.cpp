@@ -91,13 +91,28 @@ TEST_CASE("faults in most rows are refused, since the columns must be wrong", "[
   CHECK_THROWS_WITH(parse_bars(two_symbols), has("one symbol a file"));
 }
 
+TEST_CASE("a date that does not exist in the file's order drops only its row", "[cleaning]") {
+  const std::vector<std::string> good{"14/03/2024,2,9,1,2\n", "15/03/2024,2,9,1,3\n", "18/03/2024,2,9,1,4\n"};
+  for (const char* format : {"", "day_first"}) {
+    for (std::size_t at = 0; at <= good.size(); ++at) {
+      std::vector<std::string> lines = good;
+      lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(at), "31/02/2024,2,9,1,8\n");
+      const BarFile file = parse_bars(fmt::to_string(fmt::join(lines, "")), {.time_format = format});
+      CHECK(findings_of(file) == fmt::format("unreadable_row:{}", at + 1));
+      CHECK(file.bars.close == std::vector{2.0, 3.0, 4.0});
+      CHECK(file.bars.time.back() == make_time({2024, 3, 18}));
+    }
+  }
+  CHECK_THROWS_WITH(parse_bars(good[0] + good[1], {.time_format = "month_first"}), has("most dates do not exist"));
+}
+
 TEST_CASE("the point and the spread column are checked", "[cleaning]") {
   CHECK(parse_bars("time,open,high,low,close,spread\n2024-03-08,1.13980,1.14000,1.13900,1.13950,21\n").bars.point ==
         1e-5);
   CHECK(parse_bars("2024-03-08,1.0886700000000002,1.09,1.08,1.089\n").bars.point == 1e-5);
 
   Bars bars = test::random_bars(400);
-  bars.high[390] += 1e-7;
+  bars.high[100] += 1e-7;
   const BarFile finer_later = written_and_read(bars);
   CHECK(finer_later.bars.point == 1e-5);
   CHECK(warning_codes_of(finer_later) == "point_uncertain");

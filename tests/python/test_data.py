@@ -69,6 +69,15 @@ def test_indicators_match_ta_lib(barq, write_bars, tmp_path):
         )
 
 
+def test_the_starter_takes_its_spread_from_the_training_part(barq, write_bars, tmp_path):
+    header, *lines = write_bars(tmp_path / "bars.csv", 1000).read_text().splitlines()
+    rows = (f"{line},{20 if row < 400 else 70}\n" for row, line in enumerate(lines))
+    (tmp_path / "bars.csv").write_text(f"{header},spread\n" + "".join(rows))
+    for options, points in (([], 20), (["--set", "split.test=0.05", "--set", "split.validation=0.05"], 70)):
+        starter = barq("init", tmp_path / "bars.csv", *options).stdout
+        assert float(starter.split("min_spread:")[1].split()[0]) == pytest.approx(points * 1e-5)
+
+
 def test_keys_settle_an_ambiguous_file_and_reach_the_starter(barq, tmp_path):
     file = tmp_path / "odd: #1.csv"
     rows = (f'01/02/2024 {minute // 60}:{minute % 60:02},"1,234","1,240","1,230","1,235"\n' for minute in range(300))

@@ -130,15 +130,15 @@ void inspect_rows(const Rows& rows, Findings& findings) {
 double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>& warnings) {
   constexpr std::size_t enough_bars = 100;  // 400 prices do not all end in 0 by chance
   constexpr int metatrader_decimals = 5;
-  const std::size_t half = std::max(bars.size() / 2, std::min(bars.size(), enough_bars));
-  const int needed = decimals_needed(bars, {0, half});
+  const std::size_t first = std::min(bars.size(), enough_bars);
+  const int needed = decimals_needed(bars, {0, first});
   if (bars.spread.empty()) return std::pow(10.0, -needed);
 
   // A spread counts points of the broker's format, which shows trailing zeros too.
   const int shown = layout.padded_decimals;
   const bool padding_counts = shown <= metatrader_decimals || (shown <= most_decimals && bars.size() < enough_bars);
   const int decimals = padding_counts ? std::max(needed, shown) : needed;
-  const int overall = std::max(needed, decimals_needed(bars, {half, bars.size()}));
+  const int overall = std::max(needed, decimals_needed(bars, {first, bars.size()}));
   const double point = std::pow(10.0, -decimals);
   if ((overall != decimals && bars.size() >= enough_bars) || decimals == most_decimals) {
     warnings.push_back(

@@ -8,7 +8,7 @@ namespace barq::env::reader {
 /// Long gaps, suspect jumps and missing values of extra columns. Throws InputError for an extra column without numbers.
 void inspect_rows(const Rows& rows, Findings& findings);
 
-/// The price step. Only the first half of the bars is asked, so that held-out prices cannot change a cost in training.
+/// The price step. Only the first 100 bars are asked, so that held-out prices cannot change a cost in training.
 double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>& warnings);
 
 void check_spread(const Bars& bars, std::vector<Warning>& warnings);
