@@ -98,7 +98,7 @@ Result evaluate_model(const kernels::Device& device, const Deployment& deploymen
   parallel_for(result.seeds.size(),
                [&](std::size_t seed) { result.seeds[seed] = track_of(market, range, seed, decisions.seeds[seed]); });
   judge_result(result, market, deployment.source, {.trials = 1 + scenario.verdict.prior_trials});
-  if (const auto overlap = overlap_warning(deployment.model, bars, range)) add_caveat(result, *overlap);
+  if (const auto overlap = overlap_warning(deployment.model, bars, range)) add_overlap(result, *overlap);
   add_warnings(result, support_warnings.get());
   result.policy = view.get();
   return result;

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "study/ensemble.hpp"
@@ -17,6 +21,27 @@ namespace {
 void join_stretch(std::vector<env::Action>& joined, const std::vector<env::Action>& stretch) {
   if (!joined.empty()) joined.back() = env::Action::flat;
   joined.insert(joined.end(), stretch.begin(), stretch.end());
+}
+
+/// Whether the key changes the validation score of the very same trades. Exits and long_only are part of a strategy.
+bool tilts_the_score(std::string_view path) {
+  constexpr std::array<std::string_view, 3> strategy{"market.stop_loss", "market.take_profit", "market.long_only"};
+  if (std::any_of(strategy.begin(), strategy.end(), [&](std::string_view key) { return path.starts_with(key); }))
+    return false;
+  return path.starts_with("market") || path.starts_with("split.validation");
+}
+
+std::optional<Warning> unfair_search_warning(const TuneSpec& tune) {
+  std::vector<std::string_view> keys;
+  for (const TuneAxis& axis : tune.space) {
+    if (tilts_the_score(axis.path) && (axis.range || axis.values.size() > 1)) keys.emplace_back(axis.path);
+  }
+  if (keys.empty()) return std::nullopt;
+  return Warning{
+      "unfair_search",
+      fmt::format("The search varied {}, so the winner may only be the trial with the lowest costs, the "
+                  "largest positions or the kindest validation bars. Set your real values outside tune.space.",
+                  fmt::join(keys, ", "))};
 }
 
 std::vector<Warning> search_warnings(const Search& search) {
@@ -81,7 +106,8 @@ Outcome evaluate_winners(const Design& design, Search search, const Trainer& tra
       result.seeds.push_back(track_of(market, result.ledger.range, seed, decisions));
   }
   judge_result(result, market, source, {.trials = tries, .overfit_probability = search.overfit_probability});
-  if (overlap) add_caveat(result, *overlap);
+  if (const auto unfair = unfair_search_warning(design.scenario.tune)) add_caveat(result, *unfair);
+  if (overlap) add_overlap(result, *overlap);
   add_warnings(result, warnings);
   if (design.searches()) {
     for (Warning& warning : search_warnings(search)) result.warnings.push_back(std::move(warning));

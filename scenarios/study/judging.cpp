@@ -87,4 +87,9 @@ void add_caveat(Result& result, const Warning& warning) {
   result.assessment.reasons.insert(result.assessment.reasons.begin(), warning.message);
 }
 
+void add_overlap(Result& result, const Warning& warning) {
+  add_caveat(result, warning);
+  if (result.assessment.label != env::Label::no_edge) result.assessment.label = env::Label::inconclusive;
+}
+
 }  // namespace barq::scenarios

@@ -32,4 +32,7 @@ void add_warnings(Result& result, const std::vector<Warning>& warnings);
 /// Adds a warning that undermines the verdict, also as the verdict's first reason.
 void add_caveat(Result& result, const Warning& warning);
 
+/// The caveat that the model has seen these bars, which leaves the label `inconclusive` at best.
+void add_overlap(Result& result, const Warning& warning);
+
 }  // namespace barq::scenarios

@@ -1,5 +1,7 @@
 #include "barq/env/verdict.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -246,6 +248,30 @@ TEST_CASE("Skill that a delay or a small cost erases is fragile", "[verdict]") {
   const Assessment thin = judge_decisions(toll.bars, {.commission = {.rate = 0.0038}}, toll.informed);
   CHECK(thin.label == Label::fragile);
   CHECK_THAT(thin.reasons.at(0), test::has("extra cost"));
+}
+
+TEST_CASE("A near target is no edge until its losses have been seen", "[verdict]") {
+  int convincing = 0;
+  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+    Bars bars = make_synthetic({.kind = SyntheticKind::noise, .bars = 250, .noise = 150}, seed).bars;
+    for (std::size_t bar = 0; bar < bars.size(); ++bar) bars.time[bar] = static_cast<Time>(bar) * seconds_per_day;
+    std::vector<Action> decisions(bars.size(), Action::flat);
+    for (std::size_t bar = 0; bar < bars.size(); bar += 10) decisions[bar] = bar % 20 == 0 ? Action::buy : Action::sell;
+    const Assessment result = judge_decisions(bars, {.take_profit = Distance{bars.open[0] / 1000}}, decisions);
+    CHECK(result.label != Label::edge);
+    if (result.significance.deflated_sharpe < 0.99 || result.significance.timing_p_value.value_or(1) > 0.01) continue;
+    ++convincing;
+    CHECK(result.label == Label::inconclusive);
+    CHECK_THAT(result.reasons.at(0), test::has("10 losing bars"));
+  }
+  CHECK(convincing > 0);
+
+  const SyntheticMarket toll = make_synthetic({.bars = 2000});
+  MarketRules rules = synthetic_costs(SyntheticKind::toll);
+  rules.take_profit = Distance{toll.bars.open[0] / 200};
+  const Assessment skilled = judge_decisions(toll.bars, rules, toll.informed);
+  CHECK(skilled.label == Label::edge);
+  CHECK_THAT(fmt::to_string(fmt::join(skilled.reasons, " ")), test::has("losing bars"));
 }
 
 TEST_CASE("Riding a drift is no edge", "[verdict]") {

@@ -55,6 +55,14 @@ def best_of(trials):
     return max((row for row in trials if row["status"] == "done"), key=lambda row: float(row["validation_score"]))
 
 
+def test_a_search_of_costs_or_size_is_called_unfair(barq, write_bars, tuned, tmp_path):
+    space = "{market.commission.rate: [0, 0.001], market.cash: [1000, 2000], market.long_only: [true, false]}"
+    barq("tune", make_scenario(tmp_path, write_bars, f"tune: {{space: {space}}}"), "--out", tmp_path / "out")
+    assert "unfair_search" in codes(tmp_path / "out")
+    assert "varied market.commission.rate, market.cash, so" in summary(tmp_path / "out")["verdict"]["reasons"][0]
+    assert "unfair_search" not in codes(tuned)
+
+
 def test_a_grid_skips_invalid_combinations_and_takes_the_best_on_validation(tuned):
     trials, search = rows(tuned / "trials.csv"), summary(tuned)["tune"]
     assert len({tuple(row[key] for key in KEYS) for row in trials}) == 8

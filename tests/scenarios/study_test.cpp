@@ -2,6 +2,7 @@
 
 #include "config/load.hpp"
 #include "study/ensemble.hpp"
+#include "study/judging.hpp"
 #include "study/selection.hpp"
 #include "study/tables.hpp"
 #include "support/catch.hpp"
@@ -28,6 +29,18 @@ training: {updates: 2000, batch: 16, envs: 4, validate_every: 300, checkpoint_ev
   std::size_t saved_updates() const { return trainer.store.load(jobs.back()).record.updates; }
   Ensemble ensemble() const { return gather_ensemble(jobs, trainer.store, 1); }
 };
+
+TEST_CASE("Bars that the model has seen are inconclusive at best", "[study]") {
+  using enum env::Label;
+  for (const env::Label label : {edge, fragile, inconclusive, no_edge}) {
+    Result result;
+    result.assessment.label = label;
+    result.assessment.reasons = {"Another reason."};
+    add_overlap(result, {"overlap", "Seen."});
+    CHECK(result.assessment.label == (label == no_edge ? no_edge : inconclusive));
+    CHECK(result.assessment.reasons.front() == "Seen.");
+  }
+}
 
 TEST_CASE("Training that a failure and then a stop broke off ends with the same model", "[study]") {
   TinyStudy unbroken;

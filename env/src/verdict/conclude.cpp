@@ -11,6 +11,7 @@ namespace {
 
 constexpr double edge_level = 0.01;
 constexpr double thinnest_margin_bp = 1;
+constexpr std::size_t fewest_real_losses = 10;
 
 /// One condition of an edge, and the sentence that reports it.
 struct Criterion {
@@ -58,6 +59,14 @@ Criteria significance_criteria(const Assessment& assessment) {
                                                           fewest_trades_for_edge, assessment.figures.trades)});
   }
   return criteria;
+}
+
+/// A near target trades many small gains for a rare large loss, and a sample that lacks the loss looks riskless.
+Criterion risk_criterion(std::size_t real_losses) {
+  return {real_losses >= fewest_real_losses,
+          fmt::format("A take-profit caps the gains and not the losses, so an edge needs {} losing bars to show its "
+                      "risk; this has {}.",
+                      fewest_real_losses, real_losses)};
 }
 
 Criteria stress_criteria(const Stress& stress) {
@@ -141,6 +150,7 @@ void conclude(const Findings& findings, const Evidence& evidence, Assessment& as
     assessment.reasons = {*reason};
   } else {
     Criteria criteria = significance_criteria(assessment);
+    if (findings.real_losses) criteria.push_back(risk_criterion(*findings.real_losses));
     const Criteria stress = stress_criteria(assessment.stress);
     assessment.label = !all_met(criteria) ? Label::inconclusive : (all_met(stress) ? Label::edge : Label::fragile);
     criteria.insert(criteria.end(), stress.begin(), stress.end());

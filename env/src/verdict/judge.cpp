@@ -104,6 +104,19 @@ Ledger ledger_from(const Ledger& ledger, std::size_t first_bar) {
           .ruin_bar = ledger.ruin_bar};
 }
 
+/// A loss far smaller than the gains, such as a commission, says nothing of the risk.
+std::size_t count_real_losses(std::span<const double> returns) {
+  double gained = 0;
+  double gains = 0;
+  for (const double value : returns) {
+    gained += std::max(value, 0.0);
+    gains += value > 0 ? 1 : 0;
+  }
+  const double least = gained / std::max(gains, 1.0) / 2;
+  return static_cast<std::size_t>(
+      std::count_if(returns.begin(), returns.end(), [&](double value) { return value < -least; }));
+}
+
 Findings examine(const Market& market, const Ledger& ledger, std::size_t trials, Assessment& assessment) {
   const std::vector<double> returns = bar_returns(ledger);
   const std::vector<double> timing = timing_gains(market.bars(), ledger);
@@ -111,6 +124,9 @@ Findings examine(const Market& market, const Ledger& ledger, std::size_t trials,
 
   Findings findings;
   find_stuck_action(ledger, findings);
+  const auto at_target = [](const Trade& trade) { return trade.exit == ExitReason::take_profit; };
+  if (std::any_of(ledger.trades.begin(), ledger.trades.end(), at_target))
+    findings.real_losses = count_real_losses(returns);
   if (ledger.net_profit() <= 0 || ledger.trades.size() < fewest_trades_for_edge) return findings;
   const bool significant = is_significant(assessment);
   const std::size_t first_bar = ledger.range.begin + 1;

@@ -39,6 +39,7 @@ struct Findings {
   std::optional<Action> stuck_on;
   double stuck_share = 0;
   std::optional<Concentration> concentration;
+  std::optional<std::size_t> real_losses;  ///< bars that lost half an average gain; counted where a target capped gains
 };
 
 /// Whether the profit is beyond luck and beyond riding a drift.
