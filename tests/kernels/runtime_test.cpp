@@ -14,7 +14,7 @@ namespace {
 constexpr const char* add_source = "kernel void add(global float* x, float y) { x[get_global_id(0)] += SCALE * y; }";
 }
 
-TEST_CASE("a plan replays its bound launches", "[runtime]") {
+TEST_CASE("a plan replays its bound launches", "[runtime][oclgrind]") {
   const Device device = test::device();
   const Buffer<float> values(device, std::vector<float>{1, 2, 3, 4});
   Plan plan(device);
@@ -57,7 +57,7 @@ TEST_CASE("a dry run counts memory and builds nothing", "[runtime]") {
   CHECK(dry.peak_bytes() == 4000);
 }
 
-TEST_CASE("random words are Philox's, on the host and the device", "[runtime]") {
+TEST_CASE("random words are Philox's, on the host and the device", "[runtime][oclgrind]") {
   CHECK(random_words(0, 0, 0, 0) == std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
   const Device device = test::device();
   const Buffer<std::array<std::uint32_t, 4>> words(device, 1);
