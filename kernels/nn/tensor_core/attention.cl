@@ -10,7 +10,7 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
   normalise(&normalised, stream, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
   if (share.last_block) {
     EACH_STREAM_TILE(m, w)
-    if (asks(share, m)) write_floats(handoff, last_step(share, m), w, stream->at[m][w]);
+      if (asks(share, m)) write_floats(handoff, last_step(share, m), w, stream->at[m][w]);
   } else {
     add_bias(stream, block, VECTOR_OUTPUT);
   }
@@ -33,13 +33,15 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
     EACH(m, ROW_TILES) {
       const int own = share.first_tile + m;
       EACH(k, KEY_TILES) mixed[k].at[m] = zero_sums();
-      if (asks(share, m)) EACH(head, GROUP_HEADS) {
+      if (asks(share, m))
+        EACH(head, GROUP_HEADS) {
           Sums weights[WINDOW_TILES];
           attention_weights(weights, queries, m, own, head, board);
-          EACH_SEEN(j, own) EACH(k, KEY_TILES) {
-            const Tile values = head_rows(pinned(board, PINNED(VALUES_TRANSPOSED, j, k)), head);
-            multiply_add(&mixed[k].at[m], rounded(weights[j]), values);
-          }
+          EACH_SEEN(j, own)
+            EACH(k, KEY_TILES) {
+              const Tile values = head_rows(pinned(board, PINNED(VALUES_TRANSPOSED, j, k)), head);
+              multiply_add(&mixed[k].at[m], rounded(weights[j]), values);
+            }
         }
     }
     await_window();
@@ -47,9 +49,10 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
     EACH(k, KEY_TILES) {
       const int slice = group * KEY_TILES + k;
       if (share.last_block) {
-        EACH(m, ROW_TILES) if (asks(share, m)) {
-          write_floats(handoff, last_step(share, m), WIDTH_TILES + slice, mixed[k].at[m]);
-        }
+        EACH(m, ROW_TILES)
+          if (asks(share, m)) {
+            write_floats(handoff, last_step(share, m), WIDTH_TILES + slice, mixed[k].at[m]);
+          }
       } else {
         const RoundedSlice result = rounded_slice(mixed[k]);
         add_product(stream, result, load_weight_row(block.forward, MATRIX_OUTPUT, slice));

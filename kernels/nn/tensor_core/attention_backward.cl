@@ -27,20 +27,21 @@ INLINE void query_gradients(Slice result[KEY_TILES], const RoundedSlice queries[
     pin(board, PINNED_WEIGHTS(own, j), transposed(rounded(weights[j])));
     pin(board, PINNED_WEIGHTS(own, j) + 1, transposed(scores));
     EACH(k, KEY_TILES)
-    multiply_add(&result[k].at[m], scores, head_rows(pinned(board, PINNED(KEYS_TRANSPOSED, j, k)), head));
+      multiply_add(&result[k].at[m], scores, head_rows(pinned(board, PINNED(KEYS_TRANSPOSED, j, k)), head));
   }
 }
 
 INLINE void key_and_value_gradients(Slice keys[KEY_TILES], Slice values[KEY_TILES], int m, Share share, int head,
                                     Board board) {
   const int own = share.first_tile + m;
-  EACH(i, WINDOW_TILES) if (i >= (share.last_block ? LAST_TILE : own)) {
-    const Tile weights = pinned(board, PINNED_WEIGHTS(i, own)), scores = pinned(board, PINNED_WEIGHTS(i, own) + 1);
-    EACH(k, KEY_TILES) {
-      multiply_add(&keys[k].at[m], scores, head_rows(pinned(board, PINNED(QUERIES_TRANSPOSED, i, k)), head));
-      multiply_add(&values[k].at[m], weights, head_rows(pinned(board, PINNED(GRADIENTS_TRANSPOSED, i, k)), head));
+  EACH(i, WINDOW_TILES)
+    if (i >= (share.last_block ? LAST_TILE : own)) {
+      const Tile weights = pinned(board, PINNED_WEIGHTS(i, own)), scores = pinned(board, PINNED_WEIGHTS(i, own) + 1);
+      EACH(k, KEY_TILES) {
+        multiply_add(&keys[k].at[m], scores, head_rows(pinned(board, PINNED(QUERIES_TRANSPOSED, i, k)), head));
+        multiply_add(&values[k].at[m], weights, head_rows(pinned(board, PINNED(GRADIENTS_TRANSPOSED, i, k)), head));
+      }
     }
-  }
 }
 
 // Saves the gradients of one group's queries, keys and values. Those of queries not asked stay zero from allocation.
@@ -74,17 +75,21 @@ INLINE void group_backward(const RoundedStream* normalised, const RoundedStream*
   }
   await_window();
   EACH(head, GROUP_HEADS) {
-    EACH(m, ROW_TILES) if (asks(share, m)) {
-      query_gradients(parts[QUERY_PART], queries, mixed_gradient, m, share.first_tile + m, head, board);
-    }
+    EACH(m, ROW_TILES)
+      if (asks(share, m)) {
+        query_gradients(parts[QUERY_PART], queries, mixed_gradient, m, share.first_tile + m, head, board);
+      }
     await_window();
     EACH(m, ROW_TILES) key_and_value_gradients(parts[KEY_PART], parts[VALUE_PART], m, share, head, board);
     await_window();
   }
-  EACH(part, 3) EACH(k, KEY_TILES) EACH(m, ROW_TILES) if (part != QUERY_PART || asks(share, m)) {
-    store_tile(record.tiles + 32 * KEY_TILES * group, SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES,
-               rounded(parts[part][k].at[m]));
-  }
+  EACH(part, 3)
+    EACH(k, KEY_TILES)
+      EACH(m, ROW_TILES)
+        if (part != QUERY_PART || asks(share, m)) {
+          store_tile(record.tiles + 32 * KEY_TILES * group,
+                     SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES, rounded(parts[part][k].at[m]));
+        }
 }
 
 // Takes the stream's gradient from after the branch to before it. In the last block, it and the gradient of the
@@ -95,22 +100,24 @@ INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record
   recall_normalised(&normalised, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
   if (!share.last_block) save_stream(record, SAVED_OUTPUT_GRADIENT, gradient);
   LOOP(group, MIXED_TILES / KEY_TILES)
-  group_backward(&normalised, gradient, block, record, share, group, board, handoff);
+    group_backward(&normalised, gradient, block, record, share, group, board, handoff);
 
   // Reading the saved gradients back frees their registers, and the branch's, for the loop above.
   Stream branch;
   clear_stream(&branch);
-  EACH(part, 3) PIPELINE(k, MIXED_TILES) {
-    const int slice = part * MIXED_TILES + k;
-    const WeightRow weights = load_weight_row(block.backward, MATRIX_PARTS, slice);
-    EACH(m, ROW_TILES) if (part != QUERY_PART || asks(share, m)) {
-      const Tile saved = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
-      EACH(w, WIDTH_TILES) multiply_add(&branch.at[m][w], saved, weights.at[w]);
+  EACH(part, 3)
+    PIPELINE(k, MIXED_TILES) {
+      const int slice = part * MIXED_TILES + k;
+      const WeightRow weights = load_weight_row(block.backward, MATRIX_PARTS, slice);
+      EACH(m, ROW_TILES)
+        if (part != QUERY_PART || asks(share, m)) {
+          const Tile saved = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
+          EACH(w, WIDTH_TILES) multiply_add(&branch.at[m][w], saved, weights.at[w]);
+        }
     }
-  }
   if (share.last_block) {
     EACH_STREAM_TILE(m, w)
-    gradient->at[m][w] = rounded(read_floats(handoff, last_step(share, m), w, HANDOFF_FLOATS, 4));
+      gradient->at[m][w] = rounded(read_floats(handoff, last_step(share, m), w, HANDOFF_FLOATS, 4));
   }
   normalise_backward(gradient, &branch, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
 }

@@ -18,13 +18,16 @@ typedef struct {
 } FloatRows;
 
 // A layer's sizes are constants only after inlining. Loops with fixed bounds unroll before that, and stay in registers.
-#define EACH_OF(index, count, most) EACH(index, most) if (index < (count))
+#define EACH_OF(index, count, most) \
+  EACH(index, most)                 \
+    if (index < (count))
 #define EACH_DENSE(index, count) EACH_OF(index, count, DENSE_TILES)
 
 // Output tiles that a layer sums at once when it streams its input from memory.
 #define STREAMED_TILES 8
-#define EACH_TURN(turn, tiles) \
-  EACH(turn, (DENSE_TILES + STREAMED_TILES - 1) / STREAMED_TILES) if (turn * STREAMED_TILES < (tiles))
+#define EACH_TURN(turn, tiles)                                    \
+  EACH(turn, (DENSE_TILES + STREAMED_TILES - 1) / STREAMED_TILES) \
+    if (turn * STREAMED_TILES < (tiles))
 
 INLINE Tile relu(Sums sums) {
   EACH(i, 8) sums.at[i] = sums.at[i] < 0.0f ? (Real)0.0f : sums.at[i];
@@ -42,7 +45,7 @@ INLINE Sums dense_output(const Activations* input, Dense layer, int n, Packed pa
   const Packed own = packed_from(packed, n, n);
   Sums sums = repeated(load_columns(own.vectors, layer.bias));
   EACH_DENSE(k, layer.inputs)
-  multiply_add(&sums, input->at[k], load_weights(own.forward, layer.matrix + k * layer.outputs));
+    multiply_add(&sums, input->at[k], load_weights(own.forward, layer.matrix + k * layer.outputs));
   return sums;
 }
 
@@ -62,7 +65,7 @@ INLINE void dense_relu(Activations* values, Dense layer, Packed packed, global u
 INLINE Sums dense_input_gradient(const Activations* gradient, Dense layer, int k, Packed packed) {
   Sums sums = zero_sums();
   EACH_DENSE(n, layer.outputs)
-  multiply_add(&sums, gradient->at[n], load_weights(packed.backward, layer.matrix + k * layer.outputs + n));
+    multiply_add(&sums, gradient->at[n], load_weights(packed.backward, layer.matrix + k * layer.outputs + n));
   return sums;
 }
 
@@ -94,7 +97,8 @@ INLINE void streamed_relu(Activations* result, FloatRows input, Dense layer, Pac
       EACH_OF(n, count, STREAMED_TILES) multiply_add(&sums[n], tile, load_weights(weights, layer.matrix + first + n));
       if (saves && turn == 0) store_tile(record + 32 * k, layer.saved_input, tile);
     }
-    EACH_OF(n, count, STREAMED_TILES) if (first + n < DENSE_TILES) result->at[first + n] = relu(sums[n]);
+    EACH_OF(n, count, STREAMED_TILES)
+      if (first + n < DENSE_TILES) result->at[first + n] = relu(sums[n]);
   }
 }
 
@@ -109,11 +113,11 @@ INLINE void streamed_relu_backward(Activations* result, FloatRows gradient, Dens
       const Tile tile = read_input(gradient, n);
       global const uint4* weights = packed.backward + 32 * n;
       EACH_OF(k, count, STREAMED_TILES)
-      multiply_add(&sums[k], tile, load_weights(weights, layer.matrix + (first + k) * layer.outputs));
+        multiply_add(&sums[k], tile, load_weights(weights, layer.matrix + (first + k) * layer.outputs));
       if (turn == 0) store_tile(record + 32 * n, layer.saved_gradient, tile);
     }
     EACH_OF(k, count, STREAMED_TILES)
-    if (first + k < DENSE_TILES)
-      result->at[first + k] = relu_backward(sums[k], load_tile(record, layer.saved_input + first + k));
+      if (first + k < DENSE_TILES)
+        result->at[first + k] = relu_backward(sums[k], load_tile(record, layer.saved_input + first + k));
   }
 }

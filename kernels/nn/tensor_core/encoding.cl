@@ -60,9 +60,9 @@ INLINE void encode(RoundedStream* encoding, global const float* input, global co
                    RowRange rows, Packed packed, Record record) {
   FloatRows windows = {input, rows_between(rows.first, rows.end, 1), WINDOW * FEATURES, FEATURES};
   EACH(row, 2) EACH_LANE {
-    const int own = OWN(windows.starts.at[row]);
-    if (own >= 0) OWN(windows.starts.at[row]) = (window_ends[agent * ALL_ROWS + own] - (WINDOW - 1)) * FEATURES;
-  }
+      const int own = OWN(windows.starts.at[row]);
+      if (own >= 0) OWN(windows.starts.at[row]) = (window_ends[agent * ALL_ROWS + own] - (WINDOW - 1)) * FEATURES;
+    }
   Activations values;
   streamed_relu(&values, windows, mlp_first(), packed, record.tiles, record.wanted);
 #define LAYER(layer) dense_relu(&values, layer, packed, record.tiles, record.wanted);

@@ -18,10 +18,11 @@ INLINE void feed_forward(Stream* stream, Packed block, Record record) {
     // Loaded a turn ahead. After the last turn they read the next layer, which is not used.
     up = load_weight_row(block.forward, MATRIX_UP, slice + 1);
     bias = load_columns(block.vectors + 4 * slice, VECTOR_UP + 1);
-    EACH(m, ROW_TILES) EACH(i, 8) {
-      const Real x = hidden.at[m].at[i], half_x = 0.5f * x;
-      hidden.at[m].at[i] = half_x * gelu_tanh(x) + half_x;
-    }
+    EACH(m, ROW_TILES)
+      EACH(i, 8) {
+        const Real x = hidden.at[m].at[i], half_x = 0.5f * x;
+        hidden.at[m].at[i] = half_x * gelu_tanh(x) + half_x;
+      }
     add_product(stream, rounded_slice(hidden), down);
   }
 }
@@ -42,12 +43,13 @@ INLINE void feed_forward_backward(RoundedStream* gradient, Packed block, Record 
     up = load_weight_row(block.forward, MATRIX_UP, slice + 1);
     bias = load_columns(block.vectors + 4 * slice, VECTOR_UP + 1);
     down = load_weight_row(block.backward, MATRIX_DOWN, slice + 1);
-    EACH(m, ROW_TILES) EACH(i, 8) {
-      const Real x = hidden.at[m].at[i], gate = 0.5f * gelu_tanh(x) + 0.5f, activated = x * gate;
-      const Real slope = 2.0f * GELU_LINEAR + 6.0f * GELU_CUBIC * (x * x);
-      hidden.at[m].at[i] = activated;
-      hidden_gradient.at[m].at[i] *= (activated - activated * gate) * slope + gate;
-    }
+    EACH(m, ROW_TILES)
+      EACH(i, 8) {
+        const Real x = hidden.at[m].at[i], gate = 0.5f * gelu_tanh(x) + 0.5f, activated = x * gate;
+        const Real slope = 2.0f * GELU_LINEAR + 6.0f * GELU_CUBIC * (x * x);
+        hidden.at[m].at[i] = activated;
+        hidden_gradient.at[m].at[i] *= (activated - activated * gate) * slope + gate;
+      }
     const RoundedSlice up_gradient = rounded_slice(hidden_gradient);
     save_slice(record_from(record, slice), SAVED_HIDDEN, rounded_slice(hidden));
     save_slice(record_from(record, slice), SAVED_UP_GRADIENT, up_gradient);

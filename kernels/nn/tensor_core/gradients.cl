@@ -58,12 +58,14 @@ INLINE void sum_rows(Sums sums[SIDE][SIDE], Rows totals[SIDE], global const uint
     }
     fetch_operands(stage, next + 32 * job.inputs, next + 32 * job.gradients, job, row + DEPTH * stride < job.rows);
     next += advance;
-    EACH(n, SIDE) if (n < job.gradient_tiles) {
-      mma_16x8x16(with_ones[n].at, gradients[n], BF16_ONES, BF16_ONES);
-      EACH(k, SIDE) multiply_add(&sums[n][k], gradients[n], inputs[k]);
-    }
+    EACH(n, SIDE)
+      if (n < job.gradient_tiles) {
+        mma_16x8x16(with_ones[n].at, gradients[n], BF16_ONES, BF16_ONES);
+        EACH(k, SIDE) multiply_add(&sums[n][k], gradients[n], inputs[k]);
+      }
   }
-  EACH(n, SIDE) EACH(row, 2) totals[n].at[row] = with_ones[n].at[2 * row];
+  EACH(n, SIDE)
+    EACH(row, 2) totals[n].at[row] = with_ones[n].at[2 * row];
 }
 
 // The parameters that a tile's values and its rows' totals belong to, or -1.
@@ -133,16 +135,17 @@ kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void 
       const Targets own = load_targets(targets, job, 2 * pair + own_row, k);
       barrier(CLK_LOCAL_MEM_FENCE);
       EACH(n, 2) EACH_LANE {
-        EACH(tile, SIDE) EACH(i, 8) PART(warp, n, 8 * tile + i)[lane] = OWN(sums[2 * pair + n][tile].at[i]);
-        EACH(row, 2) PART(warp, n, 8 * SIDE + row)[lane] = OWN(totals[2 * pair + n].at[row]);
-      }
+          EACH(tile, SIDE)
+            EACH(i, 8) PART(warp, n, 8 * tile + i)[lane] = OWN(sums[2 * pair + n][tile].at[i]);
+          EACH(row, 2) PART(warp, n, 8 * SIDE + row)[lane] = OWN(totals[2 * pair + n].at[row]);
+        }
       barrier(CLK_LOCAL_MEM_FENCE);
       Sums sum = zero_sums();
       Rows total = rows_of(0.0f);
       EACH(part, JOB_WARPS) EACH_LANE {
-        EACH(i, 8) OWN(sum.at[i]) += PART(part, own_row, 8 * k + i)[lane];
-        EACH(row, 2) OWN(total.at[row]) += PART(part, own_row, 8 * SIDE + row)[lane];
-      }
+          EACH(i, 8) OWN(sum.at[i]) += PART(part, own_row, 8 * k + i)[lane];
+          EACH(row, 2) OWN(total.at[row]) += PART(part, own_row, 8 * SIDE + row)[lane];
+        }
       own_squares += finish_tile(gradients, own, packed, job, k, sum, total);
     }
   } else {

@@ -35,12 +35,12 @@ INLINE void write_outputs(global float* outputs, int rows, const Activations* hi
     EACH(n, 2) {
       const Sums sums = dense_output(hidden, layer, min(2 * pair + n, layer.outputs - 1), packed);
       EACH(row, 2)
-      EACH_LANE stage[((lane >> 2) + 8 * row) * (STAGE_PITCH / 4) + 4 * n + (lane & 3)] = OWN_FLOATS(sums, row);
+        EACH_LANE stage[((lane >> 2) + 8 * row) * (STAGE_PITCH / 4) + 4 * n + (lane & 3)] = OWN_FLOATS(sums, row);
     }
     await_lanes();
     EACH(row, 16) EACH_LANE if (row < rows && 32 * pair + lane < OUTPUTS) {
-      outputs[row * VARIANTS * OUTPUTS + 32 * pair + lane] = ((local const float*)stage)[row * STAGE_PITCH + lane];
-    }
+        outputs[row * VARIANTS * OUTPUTS + 32 * pair + lane] = ((local const float*)stage)[row * STAGE_PITCH + lane];
+      }
     await_lanes();
   }
 }
@@ -69,7 +69,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
                              rows_between(rows.first, rows.end, VARIANTS * SIDE_INPUTS), SIDE_INPUTS, SIDE_INPUTS};
     Activations values;
     EACH(k, head_first().inputs)
-    values.at[k] = k < WIDTH_TILES ? encoding.at[0][k] : read_input(sides, k - WIDTH_TILES);
+      values.at[k] = k < WIDTH_TILES ? encoding.at[0][k] : read_input(sides, k - WIDTH_TILES);
 #define LAYER(layer) dense_relu(&values, layer, packed, record, saves);
     HEAD_FIRST HEAD_LATER
 #undef LAYER

@@ -109,30 +109,30 @@ INLINE RowStarts rows_between(int first, int end, int stride) {
 PRIMITIVE Sums read_floats(global const float* values, RowStarts starts, int tile, int count, int alignment) {
   Sums sums;
   EACH(row, 2) EACH_LANE {
-    const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
-    const int left = start < 0 ? 0 : count - column;
-    // Every lane loads, from a place that exists, since a branch would keep the loads from starting early.
-    global const float* from = values + max(start, 0);
-    float4 four;
-    if (alignment % 4 == 0) {
-      four = *(global const float4*)(from + min(column, count - 4));
-    } else if (alignment % 2 == 0) {
-      four = (float4)(*(global const float2*)(from + min(column, count - 2)),
-                      *(global const float2*)(from + min(column + 2, count - 2)));
-    } else {
-      four = (float4)(from[min(column, count - 1)], from[min(column + 1, count - 1)], from[min(column + 2, count - 1)],
-                      from[min(column + 3, count - 1)]);
+      const int column = 16 * tile + 4 * (lane & 3), start = OWN(starts.at[row]);
+      const int left = start < 0 ? 0 : count - column;
+      // Every lane loads, from a place that exists, since a branch would keep the loads from starting early.
+      global const float* from = values + max(start, 0);
+      float4 four;
+      if (alignment % 4 == 0) {
+        four = *(global const float4*)(from + min(column, count - 4));
+      } else if (alignment % 2 == 0) {
+        four = (float4)(*(global const float2*)(from + min(column, count - 2)),
+                        *(global const float2*)(from + min(column + 2, count - 2)));
+      } else {
+        four = (float4)(from[min(column, count - 1)], from[min(column + 1, count - 1)],
+                        from[min(column + 2, count - 1)], from[min(column + 3, count - 1)]);
+      }
+      four = (int4)(0, 1, 2, 3) < left ? four : (float4)0.0f;
+      OWN(sums.at[2 * row]) = four.x, OWN(sums.at[2 * row + 1]) = four.y;
+      OWN(sums.at[2 * row + 4]) = four.z, OWN(sums.at[2 * row + 5]) = four.w;
     }
-    four = (int4)(0, 1, 2, 3) < left ? four : (float4)0.0f;
-    OWN(sums.at[2 * row]) = four.x, OWN(sums.at[2 * row + 1]) = four.y;
-    OWN(sums.at[2 * row + 4]) = four.z, OWN(sums.at[2 * row + 5]) = four.w;
-  }
   return sums;
 }
 
 // The reverse of read_floats, for whole tiles in aligned rows.
 PRIMITIVE void write_floats(global float* values, RowStarts starts, int tile, Sums sums) {
   EACH(row, 2) EACH_LANE if (OWN(starts.at[row]) >= 0) {
-    ((global float4*)(values + OWN(starts.at[row])))[4 * tile + (lane & 3)] = OWN_FLOATS(sums, row);
-  }
+      ((global float4*)(values + OWN(starts.at[row])))[4 * tile + (lane & 3)] = OWN_FLOATS(sums, row);
+    }
 }

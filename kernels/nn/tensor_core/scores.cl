@@ -59,12 +59,14 @@ INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, 
   Slice sums;
   EACH(m, ROW_TILES) sums.at[m] = repeated(bias);
   EACH_STREAM_TILE(m, w)
-  if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
+    if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
   return rounded_slice(sums);
 }
 
 // The key tiles that query tile `own` may see.
-#define EACH_SEEN(j, own) EACH(j, WINDOW_TILES) if (j <= (own))
+#define EACH_SEEN(j, own) \
+  EACH(j, WINDOW_TILES)   \
+    if (j <= (own))
 
 // One head's attention weights from the queries of tile `own`, row m of `queries`, to the pinned keys.
 INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice queries[KEY_TILES], int m, int own,
@@ -73,16 +75,19 @@ INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice que
   EACH_SEEN(j, own) {
     weights[j] = zero_sums();
     EACH(k, KEY_TILES)
-    multiply_add(&weights[j], head_columns(queries[k].at[m], head), pinned(board, PINNED(KEYS, j, k)));
-    if (j == own) EACH(i, 8) weights[j].at[i] = column_index(i) <= row_index(i) ? weights[j].at[i] : (Real)(-INFINITY);
+      multiply_add(&weights[j], head_columns(queries[k].at[m], head), pinned(board, PINNED(KEYS, j, k)));
+    if (j == own)
+      EACH(i, 8) weights[j].at[i] = column_index(i) <= row_index(i) ? weights[j].at[i] : (Real)(-INFINITY);
     EACH(i, 8) most.at[ROW_OF(i)] = larger(most.at[ROW_OF(i)], weights[j].at[i]);
   }
   const float scale = SCORE_SCALE * M_LOG2E_F;
   EACH(row, 2) most.at[row] = row_max(most.at[row]) * scale;
-  EACH_SEEN(j, own) EACH(i, 8) {
-    weights[j].at[i] = quick_exp2(weights[j].at[i] * scale - most.at[ROW_OF(i)]);
-    total.at[ROW_OF(i)] += weights[j].at[i];
-  }
+  EACH_SEEN(j, own)
+    EACH(i, 8) {
+      weights[j].at[i] = quick_exp2(weights[j].at[i] * scale - most.at[ROW_OF(i)]);
+      total.at[ROW_OF(i)] += weights[j].at[i];
+    }
   EACH(row, 2) total.at[row] = quick_inverse(row_sum(total.at[row]));
-  EACH_SEEN(j, own) EACH(i, 8) weights[j].at[i] *= total.at[ROW_OF(i)];
+  EACH_SEEN(j, own)
+    EACH(i, 8) weights[j].at[i] *= total.at[ROW_OF(i)];
 }

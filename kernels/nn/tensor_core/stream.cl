@@ -24,7 +24,9 @@ typedef struct {
   Tile at[WIDTH_TILES];
 } WeightRow;
 
-#define EACH_STREAM_TILE(m, w) EACH(w, WIDTH_TILES) EACH(m, ROW_TILES)
+#define EACH_STREAM_TILE(m, w) \
+  EACH(w, WIDTH_TILES)         \
+    EACH(m, ROW_TILES)
 
 // What the backward pass and the weights' gradients need is saved in a record of RECORD_TILES for each 16 rows.
 // `tiles` points into the record of the warp's first rows.
@@ -39,7 +41,8 @@ INLINE Record record_from(Record record, int tile) {
 }
 
 INLINE void save_slice(Record record, int place, RoundedSlice slice) {
-  if (record.wanted) EACH(m, ROW_TILES) store_tile(record.tiles, place + m * RECORD_TILES, slice.at[m]);
+  if (record.wanted)
+    EACH(m, ROW_TILES) store_tile(record.tiles, place + m * RECORD_TILES, slice.at[m]);
 }
 
 INLINE void save_stream(Record record, int place, const RoundedStream* stream) {
@@ -78,11 +81,14 @@ INLINE void add_product(Stream* stream, RoundedSlice slice, WeightRow weights) {
 INLINE void add_bias(Stream* stream, Packed packed, int first) {
   EACH(w, WIDTH_TILES) {
     const Columns bias = load_columns(packed.vectors, first + w);
-    EACH(m, ROW_TILES) EACH(i, 8) stream->at[m][w].at[i] += bias.at[COLUMN_OF(i)];
+    EACH(m, ROW_TILES)
+      EACH(i, 8) stream->at[m][w].at[i] += bias.at[COLUMN_OF(i)];
   }
 }
 
-INLINE void clear_stream(Stream* stream) { EACH_STREAM_TILE(m, w) stream->at[m][w] = zero_sums(); }
+INLINE void clear_stream(Stream* stream) {
+  EACH_STREAM_TILE(m, w) stream->at[m][w] = zero_sums();
+}
 
 // A norm's vectors are its gain, then its bias. Its place in a record holds these, in order.
 #define NORM_STANDARDISED 0
@@ -99,11 +105,12 @@ INLINE void normalise(RoundedStream* result, const Stream* stream, Packed packed
   Rows scale[ROW_TILES], shift[ROW_TILES];
   EACH(m, ROW_TILES) {
     Rows sum = rows_of(0.0f), squares = sum;
-    EACH(w, WIDTH_TILES) EACH(i, 8) {
-      const Real value = stream->at[m][w].at[i];
-      sum.at[ROW_OF(i)] += value;
-      squares.at[ROW_OF(i)] += value * value;
-    }
+    EACH(w, WIDTH_TILES)
+      EACH(i, 8) {
+        const Real value = stream->at[m][w].at[i];
+        sum.at[ROW_OF(i)] += value;
+        squares.at[ROW_OF(i)] += value * value;
+      }
     // One pass: its cancellation stays far below bf16's rounding unless the mean is a hundred deviations.
     EACH(row, 2) {
       const Real mean = row_sum(sum.at[row]) * (1.0f / WIDTH);

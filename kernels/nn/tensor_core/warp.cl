@@ -113,9 +113,9 @@ INLINE Tile rounded(Sums sums) {
 PRIMITIVE Sums widened(Tile tile) {
   Sums sums;
   EACH(j, 4) EACH_LANE {
-    OWN(sums.at[2 * j]) = as_float(OWN(tile.at[j]) << 16);
-    OWN(sums.at[2 * j + 1]) = as_float(OWN(tile.at[j]) & 0xFFFF0000u);
-  }
+      OWN(sums.at[2 * j]) = as_float(OWN(tile.at[j]) << 16);
+      OWN(sums.at[2 * j + 1]) = as_float(OWN(tile.at[j]) & 0xFFFF0000u);
+    }
   return sums;
 }
 
