@@ -136,9 +136,19 @@ TEST_CASE("The portable agent kernels have no races and read nothing undefined",
   const AgentSpec spec{.agent = {.atoms = 5, .n_step = 2, .replay = {.capacity = 18, .warmup = 9, .prioritised = true}},
                        .training = {.batch = 3, .envs = 9, .episode = 4},
                        .rules = {.stop_loss = env::Distance{1, true}}};
-  require_passed(check_learner(device, spec));
-  require_passed(check_actor(device, spec));
-  require_passed(check_action_table(device, spec));
+  const AgentSpec quantile{.agent = {.algorithm = Algorithm::quantile,
+                                     .atoms = 5,
+                                     .all_actions = true,
+                                     .dueling = true,
+                                     .replay = {.capacity = 18, .warmup = 9}},
+                           .training = spec.training};
+  AgentSpec dqn = spec;
+  dqn.agent.algorithm = Algorithm::dqn;
+  for (const AgentSpec& one : {spec, quantile, dqn}) {
+    require_passed(check_learner(device, one));
+    require_passed(check_actor(device, one));
+    require_passed(check_action_table(device, one));
+  }
 }
 
 // The actor alone. The network's outputs are zeros, so the greedy action is to buy.

@@ -101,6 +101,21 @@ TEST_CASE("a pretrained model learns a market's rule, and its samples follow it"
   CHECK((sample({.bars = 400})[0].close == paths[0].close));
 }
 
+TEST_CASE("pretraining on the portable kernels repeats bit for bit", "[pretraining][oclgrind]") {
+  const EchoCorpus corpus;
+  const nn::NetworkSpec network{
+      .window = 4, .features = corpus.features.count, .encoder = {.width = 4, .heads = 1, .blocks = 1}};
+  PretrainSettings settings = EchoCorpus::pretraining(2);
+  settings.batch = 3;
+  const auto weights = [&](std::uint64_t seed) {
+    return pretrain(test::device(kernels::KernelStyle::portable), network, settings, corpus.history(),
+                    EchoCorpus::train, {&seed, 1})
+        .front()
+        .weights;
+  };
+  CHECK((weights(1) == weights(1)));
+}
+
 TEST_CASE("pretraining reads no held-out bar and ignores the other seeds", "[pretraining]") {
   const EchoCorpus corpus;
   env::Bars rewritten = corpus.bars;
