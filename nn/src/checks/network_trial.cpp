@@ -5,18 +5,13 @@
 #include <numeric>
 
 #include "barq/kernels/random.hpp"
+#include "checks/normal_draws.hpp"
 #include "layer_engine.hpp"
 
 namespace barq::nn {
 namespace {
 
 constexpr std::uint32_t trial_windows = 50;
-
-std::vector<float> normal_draws(kernels::RandomStream& random, std::size_t count) {
-  std::vector<float> values(count);
-  for (float& value : values) value = static_cast<float>(random.normal());
-  return values;
-}
 
 // Larger than initial weights, and with biases and gains moved, so that every term matters.
 std::vector<float> trial_weights(const ParameterLayout& layout, kernels::RandomStream& random) {

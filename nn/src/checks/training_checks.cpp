@@ -6,15 +6,10 @@
 #include "barq/kernels/random.hpp"
 #include "barq/nn/parameters.hpp"
 #include "checks/layer_checks.hpp"
+#include "checks/normal_draws.hpp"
 
 namespace barq::nn {
 namespace {
-
-std::vector<float> training_check_values(kernels::RandomStream& random, std::size_t count) {
-  std::vector<float> values(count);
-  for (float& value : values) value = static_cast<float>(random.normal());
-  return values;
-}
 
 double plain_loss(const LossSpec& spec, const std::vector<double>& outputs, const float* targets, int wanted) {
   double sum = 0;
@@ -91,8 +86,8 @@ kernels::Check check_loss(const kernels::Device& device, const LossSpec& spec) {
   constexpr std::size_t trained = 9;
   constexpr double nudge = 1e-6;
   kernels::RandomStream random(2);
-  const auto outputs = training_check_values(random, agents * items * spec.width);
-  const auto targets = training_check_values(random, outputs.size());
+  const auto outputs = normal_draws(random, agents * items * spec.width);
+  const auto targets = normal_draws(random, outputs.size());
   std::vector<std::int32_t> classes(agents * items, -1);
   std::generate(classes.begin() + 1, classes.end(),
                 [&] { return random.below(static_cast<std::uint32_t>(spec.width)); });
@@ -139,7 +134,7 @@ kernels::Check check_optimizer(const kernels::Device& device, const OptimizerSpe
   layout.add_state("state", {16}, {});
   const std::size_t size = layout.size();
   kernels::RandomStream random(3);
-  const auto start = training_check_values(random, settings.size() * size);
+  const auto start = normal_draws(random, settings.size() * size);
   const Weights weights{{device, start}, {device, start}, {device, start.size()}};
   kernels::Plan plan(device);
   Optimizer(device, layout, weights, spec, settings).record(plan);
@@ -149,7 +144,7 @@ kernels::Check check_optimizer(const kernels::Device& device, const OptimizerSpe
     twins.push_back({spec, settings[agent], trained, {&start[agent * size], &start[agent * size] + size}});
   }
   for (int update = 0; update < updates; ++update) {
-    const auto gradients = training_check_values(random, start.size());
+    const auto gradients = normal_draws(random, start.size());
     weights.gradients.write(gradients);
     plan.run();
     for (std::size_t agent = 0; agent < twins.size(); ++agent) twins[agent].update(&gradients[agent * size]);

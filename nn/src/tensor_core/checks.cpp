@@ -5,17 +5,12 @@
 
 #include "barq/kernels/random.hpp"
 #include "barq/nn/parameters.hpp"
+#include "checks/normal_draws.hpp"
 #include "layer_engine.hpp"
 #include "tensor_core/engine.hpp"
 
 namespace barq::nn::tensor_core {
 namespace {
-
-std::vector<float> normal_draws(kernels::RandomStream& random, std::size_t count) {
-  std::vector<float> values(count);
-  for (float& value : values) value = static_cast<float>(random.normal());
-  return values;
-}
 
 std::vector<float> disturbed_weights(const ParameterLayout& layout, std::size_t agents, std::uint64_t seed) {
   std::vector<float> all;
