@@ -13,7 +13,4 @@ double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>
 
 void check_spread(const Bars& bars, std::vector<Warning>& warnings);
 
-/// Warns of an extra column that foretells the next bar's move too well.
-void check_for_leaks(const Bars& bars, std::vector<Warning>& warnings);
-
 }  // namespace barq::env::reader

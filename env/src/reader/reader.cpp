@@ -11,6 +11,7 @@
 #include "reader/inspection.hpp"
 #include "reader/ordering.hpp"
 #include "reader/resample.hpp"
+#include "verdict/leaks.hpp"
 
 namespace barq::env::reader {
 namespace {
