@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "config/load.hpp"
+#include "study/store/identity.hpp"
 
 namespace barq::cli {
 namespace {
@@ -41,8 +42,9 @@ Option force_option() { return {"force", "", "Replace what barq wrote in DIR bef
 Option json_option() { return {"json", "", "Print JSON"}; }
 
 scenarios::Scenario load_scenario(const Arguments& arguments) {
-  return scenarios::load_scenario(find_scenario(arguments.operand()),
-                                  {.settings = arguments.all("set"), .data_file = arguments.text("data")});
+  scenarios::Overrides overrides{.settings = arguments.all("set"), .data_file = arguments.text("data")};
+  if (arguments.has("resume")) overrides.format = scenarios::scenario_format_of(arguments.text("out").value_or(""));
+  return scenarios::load_scenario(find_scenario(arguments.operand()), overrides);
 }
 
 kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style) {

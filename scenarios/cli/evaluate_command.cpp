@@ -3,7 +3,7 @@
 #include "cli/common.hpp"
 #include "cli/results.hpp"
 #include "report/text.hpp"
-#include "study/evaluation.hpp"
+#include "study/judge/evaluation.hpp"
 
 namespace barq::cli {
 namespace {
@@ -23,12 +23,9 @@ int evaluate_run(const Arguments& arguments) {
   const auto deployment = scenarios::Deployment::load(arguments.operand(), model_overrides(arguments));
   const env::Range range = deployment.range(from, to);
   const kernels::Device device = announced(arguments, opening.get());
-  scenarios::RunFolder folder = open_folder(arguments);
-  const scenarios::Result result = evaluate_model(device, deployment, range);
-  folder.clear({deployment.model_file, deployment.scenario.data.file});
-  const std::string summary = write_results(folder, result);
-  warn(result.warnings);
-  print_outcome(folder, summary);
+  scenarios::FolderStore folder = output_folder(arguments);
+  warn(evaluate_model(device, deployment, range, folder).warnings);
+  print_outcome(folder);
   return exit_done;
 }
 

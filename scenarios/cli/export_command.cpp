@@ -11,9 +11,9 @@
 #include "export/guide.hpp"
 #include "export/policy_graph.hpp"
 #include "export/vectors.hpp"
-#include "study/dataset.hpp"
-#include "study/design.hpp"
-#include "study/provenance.hpp"
+#include "study/judge/provenance.hpp"
+#include "study/plan/dataset.hpp"
+#include "study/plan/design.hpp"
 
 namespace barq::cli {
 namespace {

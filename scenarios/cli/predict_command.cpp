@@ -6,7 +6,7 @@
 #include "cli/common.hpp"
 #include "cli/results.hpp"
 #include "report/text.hpp"
-#include "study/evaluation.hpp"
+#include "study/judge/evaluation.hpp"
 
 namespace barq::cli {
 namespace {

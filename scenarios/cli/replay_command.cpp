@@ -1,19 +1,15 @@
 #include "cli/common.hpp"
 #include "cli/results.hpp"
-#include "study/evaluation.hpp"
+#include "study/judge/evaluation.hpp"
 
 namespace barq::cli {
 namespace {
 
 int replay_actions(const Arguments& arguments) {
   const scenarios::Scenario scenario = load_scenario(arguments);
-  const std::filesystem::path actions = arguments.text("actions").value_or("");
-  const scenarios::Replay replay = scenarios::replay_decisions(scenario, actions);
-  scenarios::RunFolder folder = open_folder(arguments);
-  folder.clear({actions, scenario.data.file});
-  const std::string summary = write_results(folder, replay.result, replay.first_decision);
-  warn(replay.result.warnings);
-  print_outcome(folder, summary);
+  scenarios::FolderStore folder = output_folder(arguments);
+  warn(replay_decisions(scenario, {}, arguments.text("actions").value_or(""), folder).warnings);
+  print_outcome(folder);
   return exit_done;
 }
 

@@ -8,7 +8,7 @@
 #include "barq/agent/sampling.hpp"
 #include "cli/common.hpp"
 #include "report/progress.hpp"
-#include "study/dataset.hpp"
+#include "study/plan/dataset.hpp"
 
 namespace barq::cli {
 namespace {

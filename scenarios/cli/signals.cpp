@@ -52,11 +52,12 @@ void install_signal_handlers() {
   if (!is_ignored(SIGHUP)) handle_signal(SIGHUP, exit_at_once);
 }
 
-const std::atomic<bool>& defer_interrupts() {
+void defer_interrupts() {
   handle_signal(SIGINT, request_stop);
   handle_signal(SIGTERM, request_stop);
   if (!is_ignored(SIGHUP)) handle_signal(SIGHUP, request_stop);
-  return stop_requested;
 }
+
+const std::atomic<bool>& interrupt_flag() { return stop_requested; }
 
 }  // namespace barq::cli

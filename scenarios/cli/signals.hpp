@@ -9,6 +9,7 @@ void install_signal_handlers();
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP only set the flag, so that the command can save and then give
 /// exit_interrupted. Another signal, two seconds or more after the first, ends the program at once.
-const std::atomic<bool>& defer_interrupts();
+void defer_interrupts();
+const std::atomic<bool>& interrupt_flag();
 
 }  // namespace barq::cli

@@ -16,15 +16,10 @@
 #include "cli/signals.hpp"
 #include "report/progress.hpp"
 #include "report/text.hpp"
-#include "study/held_out.hpp"
-#include "study/identity.hpp"
-#include "study/refit.hpp"
-#include "study/selection.hpp"
+#include "study/study.hpp"
 
 namespace barq::cli {
 namespace {
-
-using scenarios::RunFolder;
 
 void print_resume_advice() { std::fputs("Interrupted. The same command with --resume goes on from here.\n", stderr); }
 
@@ -81,99 +76,62 @@ std::string describe_design(const scenarios::Design& design) {
                      design.agents(), design.agents() == 1 ? "" : "s", parts);
 }
 
-/// One process's part in a study. Only the leading rank holds the folder and prints.
-class StudySession {
+/// Prints what a study reports. Only the leading rank shows progress.
+class StudyPrinter {
  public:
-  StudySession(const Arguments& arguments, const scenarios::Scenario& scenario)
+  StudyPrinter(const Arguments& arguments, const scenarios::FolderStore& folder, const scenarios::Ranks& ranks)
       : arguments_(arguments),
-        out_(arguments.text("out").value_or("")),
-        design_(scenarios::design_study(scenario)),
-        ranks_(scenarios::Ranks::join()),
-        display_(scenarios::ProgressDisplay::on_stderr(arguments.quiet() || !ranks_.leads())),
-        trainer_{scenarios::Workplace::of(open_rank_device(arguments, ranks_), memory_limit(arguments),
-                                          ranks_.ranks_on_host()),
-                 scenarios::JobStore(out_ / scenarios::file_names::state), ranks_} {
-    require_memory(trainer_.place, design_);
-    trainer_.monitor.show = [this](const scenarios::Progress& progress) {
-      display_.show({progress.stage, progress.done, progress.total, "updates", progress.detail});
-    };
-    trainer_.monitor.checkpoint_took = [this](double seconds) { checkpoint_seconds_ += seconds; };
-  }
+        folder_(folder),
+        ranks_(ranks),
+        display_(scenarios::ProgressDisplay::on_stderr(arguments.quiet() || !ranks.leads())) {}
 
-  int conduct() {
-    trainer_.monitor.stop = &defer_interrupts();
-    const std::jthread deadline = start_stop_deadline(*trainer_.monitor.stop);
-    try {
-      if (ranks_.leads()) prepare(folder_.emplace(open_folder(arguments_)));
-      if (ranks_.agree(folder_ && !is_finished(*folder_), trainer_.monitor)) train_and_judge();
-      if (folder_) print_outcome(*folder_, folder_->record(RunFolder::Record::outcome).value_or(""));
-      if (arguments_.has("refit")) refit();
-      ranks_.leave(trainer_.monitor);
-      if (folder_) folder_->remove_checkpoints();
-      return exit_done;
-    } catch (const scenarios::Interrupted&) {
-      display_.break_line();
-      if (ranks_.leads()) print_resume_advice();
-      return exit_interrupted;
-    }
+  kernels::Device open_device() { return device_.emplace(open_rank_device(arguments_, ranks_)); }
+  void break_line() { display_.break_line(); }
+
+  scenarios::Monitor monitor() {
+    return {.show =
+                [this](const scenarios::Progress& now) {
+                  display_.show({now.stage, now.done, now.total, "updates", now.detail});
+                },
+            .stop = &interrupt_flag(),
+            .checkpoint_took = [this](double seconds) { checkpoint_seconds_ += seconds; },
+            .accepted = defer_interrupts,
+            .training_begins =
+                [this](const scenarios::Design& design) {
+                  note(arguments_, describe_design(design));
+                  began_ = std::chrono::steady_clock::now();
+                },
+            .warn =
+                [this](const Warning& warning) {
+                  break_line();
+                  warn(warning);
+                },
+            .judged = [this](const scenarios::Result* result) { print_result(result); }};
   }
 
  private:
-  void prepare(RunFolder& folder) {
-    if (const auto warning = prepare_folder(folder, design_, trainer_.place.device.info().name)) warn(*warning);
-    if (is_finished(folder)) {
-      note(arguments_, "This run has finished already.");
-      return;
-    }
-    folder.write(scenarios::file_names::scenario, to_yaml(design_.scenario));
-    note(arguments_, describe_design(design_));
-    warn(design_.sources.front()->warnings);
-  }
-
-  void train_and_judge() {
-    if (!std::filesystem::is_directory(out_ / scenarios::file_names::state)) {
-      throw InputError(
-          fmt::format("Rank {} cannot see {}. Give an --out that all hosts share.", ranks_.rank(), out_.string()));
-    }
-    const auto began = std::chrono::steady_clock::now();
-    scenarios::Search search = select_trials(design_, trainer_);
-    display_.break_line();
-    if (!folder_) return;
-    const scenarios::Outcome outcome = evaluate_winners(design_, std::move(search), trainer_);
-    folder_->write_at(scenarios::file_names::model, [&](const auto& path) { agent::save_model(outcome.model, path); });
-    folder_->set_record(RunFolder::Record::outcome, write_results(*folder_, outcome.result));
-
-    const std::vector<Warning>& shown = design_.sources.front()->warnings;
-    for (const Warning& warning : outcome.result.warnings) {
-      if (std::find(shown.begin(), shown.end(), warning) == shown.end()) warn(warning);
-    }
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-    note(arguments_,
-         fmt::format("Took {} and {} MB of device memory on the {} kernels; checkpoints took {}.",
-                     scenarios::as_duration(took.count()),
-                     scenarios::grouped(std::ceil(static_cast<double>(trainer_.place.device.peak_bytes()) / 1e6)),
-                     outcome.result.device.value_or(scenarios::DeviceUsed{}).kernels,
-                     scenarios::as_percent(checkpoint_seconds_ / took.count())));
-  }
-
-  void refit() {
+  void print_result(const scenarios::Result* result) {
+    break_line();
+    note(arguments_, result == nullptr ? "This run has finished already." : describe_effort(*result));
+    print_outcome(folder_);
     std::fflush(stdout);
-    if (ranks_.agree(folder_ && !folder_->has(scenarios::file_names::refit_summary), trainer_.monitor)) {
-      refit_run(design_, trainer_, out_, folder_ ? &*folder_ : nullptr);
-      display_.break_line();
-    }
-    if (!folder_) return;
-    fmt::print("Refit: {}, trained on all bars for live use. It has no verdict of its own.\n",
-               scenarios::printable((out_ / scenarios::file_names::refit).string()));
+  }
+
+  std::string describe_effort(const scenarios::Result& result) const {
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began_;
+    const double megabytes = device_ ? static_cast<double>(device_->peak_bytes()) / 1e6 : 0;
+    return fmt::format("Took {} and {} MB of device memory on the {} kernels; checkpoints took {}.",
+                       scenarios::as_duration(took.count()), scenarios::grouped(std::ceil(megabytes)),
+                       result.device.value_or(scenarios::DeviceUsed{}).kernels,
+                       scenarios::as_percent(checkpoint_seconds_ / took.count()));
   }
 
   const Arguments& arguments_;
-  std::filesystem::path out_;
-  scenarios::Design design_;
+  const scenarios::FolderStore& folder_;
   scenarios::Ranks ranks_;
   scenarios::ProgressDisplay display_;
-  scenarios::Trainer trainer_;
-  std::optional<RunFolder> folder_;
+  std::optional<kernels::Device> device_;
+  std::chrono::steady_clock::time_point began_;
   double checkpoint_seconds_ = 0;
 };
 
@@ -187,7 +145,25 @@ std::vector<Option> training_options() {
 }
 
 int conduct_study(const Arguments& arguments, const scenarios::Scenario& scenario) {
-  return StudySession(arguments, scenario).conduct();
+  scenarios::FolderStore folder = output_folder(arguments);
+  scenarios::StudyOptions options{
+      .memory_limit = memory_limit(arguments), .refit = arguments.has("refit"), .ranks = scenarios::Ranks::join()};
+  StudyPrinter printer(arguments, folder, options.ranks);
+  options.open_device = [&] { return printer.open_device(); };
+  const std::jthread deadline = start_stop_deadline(interrupt_flag());
+  try {
+    run_study(scenario, {}, folder, printer.monitor(), options);
+  } catch (const scenarios::Interrupted&) {
+    printer.break_line();
+    if (options.ranks.leads()) print_resume_advice();
+    return exit_interrupted;
+  }
+  printer.break_line();
+  if (options.refit && options.ranks.leads()) {
+    fmt::print("Refit: {}, trained on all bars for live use. It has no verdict of its own.\n",
+               scenarios::printable((folder.path() / scenarios::file_names::refit).string()));
+  }
+  return exit_done;
 }
 
 }  // namespace barq::cli

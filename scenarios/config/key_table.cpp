@@ -104,7 +104,12 @@ void KeyTable::apply_section(Scenario& scenario, const Rule& rule, const Value& 
   }
 }
 
-void KeyTable::apply_derived_defaults(Scenario& scenario, const Places& places) const {
+void KeyTable::apply_defaults(Scenario& scenario, const Places& places) const {
+  const Source source{"the defaults of format 1"};
+  for (const auto& [path, yaml] : format_1_) {
+    if (scenario.format > 1 || places.contains(path)) continue;
+    apply(scenario, Conformer(root_, source).nest(path, parse_yaml(yaml, source)), source);
+  }
   for (const auto& [path, derive] : derived_) {
     if (!places.contains(path)) derive(scenario);
   }

@@ -67,13 +67,18 @@ class KeyTable {
   /// Gives a key a default that depends on other keys. Loading calls `derive` last, unless the key was set.
   void derive_default(const std::string& path, void (*derive)(Scenario&)) { derived_.emplace_back(path, derive); }
 
+  /// Says what the key was in format 1, as YAML: `in_format_1("agent.forecast", "false")`. Every key needs it whose
+  /// default has changed since, or whose default does not behave as format 1 did without the key.
+  void in_format_1(std::string path, std::string yaml) { format_1_.emplace_back(std::move(path), std::move(yaml)); }
+
   const Rule& root() const { return root_; }
   const std::vector<Check>& checks() const { return checks_; }
   bool is_section(const std::string& path) const { return path.empty() || bindings_.at(path).is_section; }
 
   /// Checks a mapping of keys and sets them.
   void apply(Scenario& scenario, const Value& document, const Source& source, Places* places = nullptr) const;
-  void apply_derived_defaults(Scenario& scenario, const Places& places) const;
+  /// Gives the keys that are not in `places` their format's defaults, and then the derived ones.
+  void apply_defaults(Scenario& scenario, const Places& places) const;
   /// Every key with its value.
   Value document(const Scenario& scenario) const { return write_key(scenario, root_, ""); }
   /// One key or section. The sections above it must be present.
@@ -98,6 +103,7 @@ class KeyTable {
   std::map<std::string, Binding> bindings_;
   std::vector<std::pair<std::string, std::string>> exclusive_;
   std::vector<std::pair<std::string, void (*)(Scenario&)>> derived_;
+  std::vector<std::pair<std::string, std::string>> format_1_;
   std::vector<Check> checks_;
 };
 

@@ -30,6 +30,12 @@ std::string read_scenario_text(const std::filesystem::path& file) {
   return text;
 }
 
+bool is_in_run_folder(const std::filesystem::path& file) {
+  std::error_code ignored;
+  const auto has = [&](const char* name) { return std::filesystem::exists(file.parent_path() / name, ignored); };
+  return file.filename() == "scenario.yaml" && (has("barq-state") || has("model.safetensors"));
+}
+
 void apply_key(Scenario& scenario, std::string_view path, Value value, const Source& source, Places* places) {
   const KeyTable& keys = key_table();
   keys.apply(scenario, Conformer(keys.root(), source).nest(path, std::move(value)), source, places);
@@ -76,21 +82,32 @@ Scenario load_scenario(const std::filesystem::path& file, const Overrides& overr
   if (extension == ".csv" || extension == ".tsv") {
     throw InputError(fmt::format("{} is named like a file of bars, not a scenario. {}", file.string(), starter_advice));
   }
-  return parse_scenario(read_scenario_text(file), file, overrides);
+  const std::string yaml = read_scenario_text(file);
+  return is_in_run_folder(file) ? parse_stored_scenario(yaml, file, overrides) : parse_scenario(yaml, file, overrides);
+}
+
+Scenario parse_stored_scenario(std::string_view yaml, const std::filesystem::path& file, Overrides overrides) {
+  overrides.format = 1;
+  return parse_scenario(yaml, file, overrides);
 }
 
 Scenario parse_scenario(std::string_view yaml, const std::filesystem::path& file, const Overrides& overrides) {
   const Source source{file.string(), true, file.parent_path()};
-  const Value document = parse_yaml(yaml, source);
+  return scenario_from(parse_yaml(yaml, source), source, overrides);
+}
+
+Scenario scenario_from(const Value& document, const Source& source, const Overrides& overrides) {
   if (!document.is_mapping() && !document.is_null()) {
     source.refuse(document.line, fmt::format("a scenario is made of `key: value` lines. {}", starter_advice));
   }
   Scenario scenario;
+  scenario.format = overrides.format.value_or(scenario_format);
   Places places;
   key_table().apply(scenario, document, source, &places);
   for (const std::string& setting : overrides.settings) apply_setting(scenario, setting, places);
   if (overrides.data_file) apply_key(scenario, "data.file", Value::word(*overrides.data_file), {"--data"}, &places);
-  key_table().apply_derived_defaults(scenario, places);
+  if (overrides.bars_given) scenario.data = {.options = scenario.data.options, .given = true};
+  key_table().apply_defaults(scenario, places);
   try {
     check_scenario(scenario);
   } catch (const InputError& error) {

@@ -7,22 +7,32 @@
 #include <vector>
 
 #include "config/scenario.hpp"
+#include "config/value.hpp"
 
 // Scenarios to and from YAML. Every refusal is an InputError that names the key, its place and the mend.
 namespace barq::scenarios {
 
-/// What the command line changes in a scenario. Its paths are relative to the working directory.
+/// What the caller changes in a scenario. Its paths are relative to the working directory.
 struct Overrides {
   std::vector<std::string> settings;     ///< Each "key.path=YAML value", applied in order.
   std::optional<std::string> data_file;  ///< Replaces data.file or data.synthetic.
+  bool bars_given = false;               ///< Bars from memory replace them.
+  std::optional<std::size_t> format;     ///< Of a scenario that states none. Unset: the latest.
 };
 
-/// Reads and checks a scenario. Paths in the result are absolute.
+/// Reads and checks a scenario. Paths in the result are absolute. A run folder's scenario.yaml that states no format
+/// is of format 1.
 Scenario load_scenario(const std::filesystem::path& file, const Overrides& overrides = {});
 
-/// The same from text. `file` names it in messages, and relative paths start from its folder.
+/// The same from YAML or JSON text. `file` names it in messages, and relative paths start from its folder.
 Scenario parse_scenario(std::string_view yaml, const std::filesystem::path& file = "scenario.yaml",
                         const Overrides& overrides = {});
+
+/// The same from a tree of values.
+Scenario scenario_from(const Value& document, const Source& source, const Overrides& overrides = {});
+
+/// The same from text that barq stored in a model or a record, which is of format 1 unless it states another.
+Scenario parse_stored_scenario(std::string_view yaml, const std::filesystem::path& file, Overrides overrides = {});
 
 /// Sets one key, such as "agent.gamma", to a YAML value, and checks that value alone. A mapping changes only the keys
 /// that it names. `origin` is the place that messages give.

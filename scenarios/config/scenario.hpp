@@ -18,15 +18,19 @@
 
 namespace barq::scenarios {
 
+/// Rises when a default changes, so that a stored scenario keeps its meaning.
+constexpr std::size_t scenario_format = 2;
+
 constexpr std::size_t max_seeds = 4096;
 constexpr std::size_t max_trials = 100'000;
 constexpr std::size_t max_updates = 1'000'000'000;
 
-/// A checked scenario has either a file or a synthetic market.
+/// A checked scenario has a file, a synthetic market, or bars that the caller gives.
 struct DataSettings {
   std::filesystem::path file;
   std::optional<env::SyntheticSettings> synthetic;
   env::ReadOptions options;  ///< Without `extra`; read_options() adds it.
+  bool given = false;        ///< The bars come from memory. It is no key.
 };
 
 /// The keys of `training` that say where a run starts, and when it validates, saves and stops.
@@ -39,6 +43,7 @@ struct RunSettings {
 
 /// Everything that a scenario file says. To compare two, use differences().
 struct Scenario {
+  std::size_t format = scenario_format;  ///< Whose defaults fill in the keys that are not given.
   std::uint64_t seed = 1;
   std::size_t seeds = 4;
   DataSettings data;

@@ -11,4 +11,4 @@ add_custom_command(OUTPUT ${page_source}
           -DOUTPUT=${page_source} -P ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
   DEPENDS ${page_files} ${BARQ_DYGRAPHS_DIR}/dygraph.min.js ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
   COMMENT "Embedding the report's page")
-target_sources(barq_scenarios PRIVATE ${page_source})
+target_sources(barq_report PRIVATE ${page_source})

@@ -109,17 +109,24 @@ struct Search {
   std::optional<double> overfit_probability;  ///< The mean over the folds.
 };
 
+struct SymbolResult {
+  std::string name;  ///< The user's text.
+  std::shared_ptr<const env::Bars> bars;
+};
+
 struct Result {
   std::string command;    ///< "run", "tune", "evaluate" or "replay"
   std::string data_name;  ///< The bar file's name, or such as "synthetic toll". The user's text.
   std::string scenario_yaml;
-  std::shared_ptr<const env::Bars> bars;
+  std::shared_ptr<const env::Bars> bars;  ///< The account's calendar; with one symbol, that symbol's bars.
+  std::vector<SymbolResult> symbols;
   std::optional<DeviceUsed> device;        ///< Unset in replay.
   std::vector<std::string> feature_names;  ///< Empty in replay.
   std::size_t window = 0;
   std::vector<env::Split> splits;  ///< One for each fold. Evaluate and replay have only `test`.
 
-  env::Ledger ledger;  ///< The policy on the held-out bars, all folds joined.
+  env::Ledger ledger;              ///< The policy on the held-out bars, all folds joined.
+  std::size_t first_decision = 0;  ///< The bar at which decisions.csv starts, if the ledger starts before it.
   env::Assessment assessment;
   std::vector<Track> seeds;
   std::optional<Track> informed;  ///< On a synthetic market.

@@ -1,10 +1,11 @@
 #include <atomic>
 
 #include "config/load.hpp"
-#include "study/ensemble.hpp"
-#include "study/judging.hpp"
-#include "study/selection.hpp"
-#include "study/tables.hpp"
+#include "study/judge/judging.hpp"
+#include "study/store/tables.hpp"
+#include "study/train/c51_learner.hpp"
+#include "study/train/ensemble.hpp"
+#include "study/train/selection.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "support/files.hpp"
@@ -24,10 +25,11 @@ training: {updates: 2000, batch: 16, envs: 4, validate_every: 300, checkpoint_ev
 )"));
   std::vector<Job> jobs = jobs_of(design, 0, 0, 0);
   test::TempDir folder;
-  Trainer trainer{Workplace::of(test::device()), JobStore(folder.path())};
+  C51Learner learner{test::device(), MemoryBudget::of(test::device())};
+  Scheduler scheduler{learner, JobStore(folder.path())};
 
-  std::size_t saved_updates() const { return trainer.store.load(jobs.back()).record.updates; }
-  Ensemble ensemble() const { return gather_ensemble(jobs, trainer.store, 1); }
+  std::size_t saved_updates() const { return scheduler.store.load(jobs.back()).record.updates; }
+  Ensemble ensemble() const { return gather_ensemble(jobs, scheduler, 1); }
 };
 
 TEST_CASE("Bars that the model has seen are inconclusive at best", "[study]") {
@@ -44,37 +46,37 @@ TEST_CASE("Bars that the model has seen are inconclusive at best", "[study]") {
 
 TEST_CASE("Training that a failure and then a stop broke off ends with the same model", "[study]") {
   TinyStudy unbroken;
-  unbroken.trainer.train(unbroken.jobs, "training");
+  unbroken.scheduler.train(unbroken.jobs, "training");
 
   TinyStudy study;
-  study.trainer.monitor.show = [](const Progress& progress) {
+  study.scheduler.monitor.show = [](const Progress& progress) {
     if (progress.done == 2 * 900) throw Error("the device was lost");
   };
-  CHECK_THROWS_WITH(study.trainer.train(study.jobs, "training"), test::has("lost"));
+  CHECK_THROWS_WITH(study.scheduler.train(study.jobs, "training"), test::has("lost"));
   CHECK(study.saved_updates() == 700);
 
   std::atomic<bool> stop = false;
-  study.trainer.monitor = {[&](const Progress& progress) { stop = progress.done == 2 * 1000; }, &stop};
-  CHECK_THROWS_AS(study.trainer.train(study.jobs, "training"), Interrupted);
+  study.scheduler.monitor = {[&](const Progress& progress) { stop = progress.done == 2 * 1000; }, &stop};
+  CHECK_THROWS_AS(study.scheduler.train(study.jobs, "training"), Interrupted);
   CHECK(study.saved_updates() == 1000);
 
-  study.trainer.monitor = {};
-  study.trainer.train(study.jobs, "training");
+  study.scheduler.monitor = {};
+  study.scheduler.train(study.jobs, "training");
   CHECK(study.ensemble().model == unbroken.ensemble().model);
 
-  study.trainer.monitor.show = [](const Progress&) { FAIL("a finished job trained again"); };
-  study.trainer.train(study.jobs, "training");
+  study.scheduler.monitor.show = [](const Progress&) { FAIL("a finished job trained again"); };
+  study.scheduler.train(study.jobs, "training");
 }
 
 TEST_CASE("A seed that diverged is no part of the model, whatever it scored before", "[study]") {
   TinyStudy study;
   for (Job& job : study.jobs) job.until = 300;
-  study.trainer.train(study.jobs, "training");
+  study.scheduler.train(study.jobs, "training");
   const Ensemble both = study.ensemble();
 
-  SavedJob first = study.trainer.store.load(study.jobs.front());
+  SavedJob first = study.scheduler.store.load(study.jobs.front());
   first.record.diverged = true;
-  study.trainer.store.save(study.jobs.front(), first);
+  study.scheduler.store.save(study.jobs.front(), first);
   const Ensemble rest = study.ensemble();
   REQUIRE(rest.seeds == std::vector<std::size_t>{1});
   CHECK(rest.model.weights == std::vector<std::vector<float>>{both.model.weights[1]});

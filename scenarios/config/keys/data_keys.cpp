@@ -9,7 +9,7 @@ namespace barq::scenarios {
 namespace {
 
 void check_data_source(const Scenario& scenario) {
-  if (scenario.data.file.empty() && !scenario.data.synthetic) {
+  if (scenario.data.file.empty() && !scenario.data.synthetic && !scenario.data.given) {
     throw InputError("there are no bars to trade. Set data.file or data.synthetic, or pass --data FILE.");
   }
 }

@@ -5,6 +5,8 @@
 namespace barq::scenarios {
 
 void add_seed_keys(KeyTable& keys) {
+  keys.add("format", BARQ_FIELD(format), rules::whole(1, scenario_format),
+           "Whose defaults fill in the keys left out: 1 is barq 0.1's. Run folders and models state theirs.");
   keys.add("seed", BARQ_FIELD(seed), rules::whole(0, std::numeric_limits<std::uint64_t>::max()),
            "Decides every random number; the same seed repeats a run.");
   keys.add("seeds", BARQ_FIELD(seeds), rules::whole(1, max_seeds),

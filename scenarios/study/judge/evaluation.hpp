@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "barq/agent/policy.hpp"
+#include "config/load.hpp"
+#include "study/plan/dataset.hpp"
+#include "study/store/store.hpp"
+
+// Uses of a saved model, and of decisions that were made elsewhere.
+namespace barq::scenarios {
+
+/// A saved model beside the bars to use it on.
+struct Deployment {
+  std::filesystem::path model_file;
+  agent::Model model;  ///< With the scenario's choice rule.
+  Scenario scenario;
+  BarSource source;
+
+  /// `run` is a run folder or a model file. The bars are those of `sources`, or else the file that `overrides` names.
+  static Deployment load(const std::filesystem::path& run, const Overrides& overrides, const Sources& sources = {});
+  /// The same for a model in memory. `model_file` names it in messages.
+  static Deployment of(agent::Model trained, std::filesystem::path model_file, Overrides overrides,
+                       const Sources& sources = {});
+
+  /// The bars that one decision reads, its own included.
+  std::size_t bars_needed() const;
+
+  /// The bars from `from` to `to`, inclusive, that have enough bars before them. Throws InputError for fewer than two.
+  env::Range range(std::optional<env::Time> from, std::optional<env::Time> to) const;
+
+  /// At the last bar. Throws InputError for too few bars, or when a model that reads the open profit lacks the price.
+  agent::Situation situation(env::Action position, std::optional<double> entry_price) const;
+};
+
+/// Judges the model on `range`, and stores the result.
+Result evaluate_model(const kernels::Device& device, const Deployment& deployment, env::Range range, Store& store);
+
+/// What evaluate_model() decides in that situation.
+agent::Outlook predict(const kernels::Device& device, const Deployment& deployment, agent::Situation situation);
+
+/// Trades the decisions in a file over all of the scenario's bars, and stores the result. It needs no device.
+Result replay_decisions(const Scenario& scenario, const Sources& sources, const std::filesystem::path& decisions,
+                        Store& store);
+
+}  // namespace barq::scenarios

@@ -1,0 +1,122 @@
+#include "study/judge/held_out.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "study/judge/judging.hpp"
+#include "study/judge/provenance.hpp"
+#include "study/train/ensemble.hpp"
+#include "study/train/inputs.hpp"
+#include "study/train/selection.hpp"
+
+namespace barq::scenarios {
+namespace {
+
+/// The next fold's agent starts flat, so a fold that another follows ends by closing its position.
+void join_stretch(std::vector<env::Action>& joined, const std::vector<env::Action>& stretch) {
+  if (!joined.empty()) joined.back() = env::Action::flat;
+  joined.insert(joined.end(), stretch.begin(), stretch.end());
+}
+
+/// Whether the key changes the validation score of the very same trades. Exits and long_only are part of a strategy.
+bool tilts_the_score(std::string_view path) {
+  constexpr std::array<std::string_view, 3> strategy{"market.stop_loss", "market.take_profit", "market.long_only"};
+  if (std::any_of(strategy.begin(), strategy.end(), [&](std::string_view key) { return path.starts_with(key); }))
+    return false;
+  return path.starts_with("market") || path.starts_with("split.validation");
+}
+
+std::optional<Warning> unfair_search_warning(const TuneSpec& tune) {
+  std::vector<std::string_view> keys;
+  for (const TuneAxis& axis : tune.space) {
+    if (tilts_the_score(axis.path) && (axis.range || axis.values.size() > 1)) keys.emplace_back(axis.path);
+  }
+  if (keys.empty()) return std::nullopt;
+  return Warning{
+      "unfair_search",
+      fmt::format("The search varied {}, so the winner may only be the trial with the lowest costs, the "
+                  "largest positions or the kindest validation bars. Set your real values outside tune.space.",
+                  fmt::join(keys, ", "))};
+}
+
+std::vector<Warning> search_warnings(const Search& search) {
+  std::vector<Warning> warnings;
+  if (search.diverged > 0) {
+    warnings.push_back(
+        {"diverged", fmt::format("{} of {} trials diverged; trials.csv marks them.", search.diverged, search.trials)});
+  }
+  for (const TrialRow& row : search.rows) {
+    if (row.status != TrialStatus::skipped) continue;
+    warnings.push_back({"trials_skipped", fmt::format("{} of {} combinations were invalid and skipped. The first: {}",
+                                                      search.skipped, search.skipped + search.trials, row.note)});
+    break;
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Outcome evaluate_winners(const Design& design, Search search, const Scheduler& scheduler,
+                         const kernels::Device& device) {
+  const Trial& last_winner = design.trials[search.rows[search.winners.back()].trial];
+  const BarSource& source = *last_winner.data->source;
+  const std::size_t tries = design.tries();
+  // With the winner's values and the search both in it, `barq run` repeats the one and `barq tune` the other.
+  Scenario resolved = last_winner.scenario;
+  resolved.tune = design.scenario.tune;
+  Outcome outcome{start_result(design.searches() ? "tune" : "run", resolved, source)};
+  Result& result = outcome.result;
+  const env::Market market(*source.bars, resolved.market, resolved.reward);
+
+  std::vector<env::Action> joined;
+  std::map<std::size_t, std::vector<env::Action>> joined_seeds;
+  std::vector<Warning> warnings;
+  std::optional<Warning> overlap;
+  for (std::size_t fold = 0; fold < design.folds; ++fold) {
+    scheduler.monitor.throw_if_stopped();
+    const std::size_t winner = search.rows[search.winners[fold]].trial;
+    const std::vector<Job> jobs = jobs_of(design, winner, fold, round_count(design.scenario.tune) - 1);
+    const env::Range test = result.splits.emplace_back(jobs.front().split()).test;
+    Ensemble ensemble = gather_ensemble(jobs, scheduler, tries);
+    result.training.insert(result.training.end(), ensemble.training.begin(), ensemble.training.end());
+    warnings.insert(warnings.end(), ensemble.warnings.begin(), ensemble.warnings.end());
+    if (!overlap) overlap = overlap_warning(ensemble.model, *source.bars, test);
+
+    const env::Features features = features_for(ensemble.model, *source.bars);
+    const agent::Policy policy(device, ensemble.model, {source.bars.get(), &features});
+    const agent::Decisions decisions = policy.decide(market, test);
+    join_stretch(joined, decisions.policy);
+    for (std::size_t index = 0; index < ensemble.seeds.size(); ++index) {
+      join_stretch(joined_seeds[ensemble.seeds[index]], decisions.seeds[index]);
+    }
+    if (fold + 1 < design.folds) continue;
+    describe_agent(result, device, ensemble.engine, resolved.features);
+    result.policy.emplace(view_policy(policy, market, test, decisions.policy)).clipped_targets =
+        ensemble.clipped_targets;
+    outcome.model = std::move(ensemble.model);
+  }
+
+  result.ledger = env::simulate(market, {result.splits.front().test.begin, result.splits.back().test.end}, joined);
+  for (const auto& [seed, decisions] : joined_seeds) {
+    // A seed that diverged in some fold has no whole curve.
+    if (decisions.size() == joined.size())
+      result.seeds.push_back(track_of(market, result.ledger.range, seed, decisions));
+  }
+  judge_result(result, market, source, {.trials = tries, .overfit_probability = search.overfit_probability});
+  if (const auto unfair = unfair_search_warning(design.scenario.tune)) add_caveat(result, *unfair);
+  if (overlap) add_overlap(result, *overlap);
+  add_warnings(result, warnings);
+  if (design.searches()) {
+    for (Warning& warning : search_warnings(search)) result.warnings.push_back(std::move(warning));
+    result.search = std::move(search);
+  }
+  return outcome;
+}
+
+}  // namespace barq::scenarios

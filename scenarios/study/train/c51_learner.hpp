@@ -1,0 +1,25 @@
+#pragma once
+
+#include <utility>
+
+#include "study/train/learner.hpp"
+#include "study/train/memory.hpp"
+
+namespace barq::scenarios {
+
+/// Trains jobs as populations of the agent library.
+class C51Learner final : public Learner {
+ public:
+  C51Learner(kernels::Device device, MemoryBudget memory) : device_(std::move(device)), memory_(memory) {}
+
+  bool compatible(const Job& one, const Job& other) const override;
+  std::size_t jobs_that_fit(std::span<const Job> jobs) override;
+  std::unique_ptr<AgentGroup> start(std::span<const Job> jobs, bool fresh, const Monitor& monitor) override;
+  agent::Model empty_model(const Job& job, const JobRecord& record) override;
+
+ private:
+  kernels::Device device_;
+  MemoryBudget memory_;
+};
+
+}  // namespace barq::scenarios
