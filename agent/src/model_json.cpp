@@ -7,27 +7,16 @@
 #include <optional>
 #include <type_traits>
 
+#include "barq/nn/names.hpp"
 #include "model_rules.hpp"
 
 namespace barq::agent {
 namespace {
 
 using SettingsJson = nlohmann::json;
-using Names = std::vector<std::string_view>;
 
-// These names, in the order of each enum, and the keys below are part of model_format.
-Names names_of(Algorithm) { return {"c51", "dqn", "quantile"}; }
-Names names_of(Choice) { return {"mean", "cvar", "probability", "mode"}; }
-Names names_of(nn::Activation) { return {"relu", "leaky_relu", "gelu", "silu", "tanh", "sigmoid"}; }
-Names names_of(nn::NormPlacement) { return {"pre", "post"}; }
-Names names_of(nn::Initialisation) { return {"fan_in", "xavier", "he"}; }
-Names names_of(nn::EncoderKind) { return {"attention", "mlp", "conv", "resnet", "layers"}; }
-Names names_of(nn::LayerKind) {
-  return {"dense",   "conv",      "activation", "layer_norm", "batch_norm", "max_pool", "average_pool",
-          "dropout", "positions", "attention",  "residual",   "flatten",    "last"};
-}
-
-// Calls `field(key, member)` for each member of a struct, which serves both to write and to read it.
+// Calls `field(key, member)` for each member of a struct, which serves both to write and to read it. A member that
+// came after format 1 is `field(key, member, value in format 1)`: a file holds it only when it has another value.
 template <typename T, typename Field>
 void each_field(T& value, Field field) {
   using Plain = std::remove_const_t<T>;
@@ -118,7 +107,9 @@ SettingsJson encode_setting(const T& value) {
     return list;
   } else {
     SettingsJson object;
-    each_field(value, [&](const char* key, const auto& member) { object[key] = encode_setting(member); });
+    each_field(value, [&](const char* key, const auto& member, const auto&... in_format_1) {
+      if (!(... || (member == in_format_1))) object[key] = encode_setting(member);
+    });
     return object;
   }
 }
@@ -136,7 +127,7 @@ void decode_setting(const SettingsJson& json, T& value, std::string_view key, in
     }
     json.get_to(value);
   } else if constexpr (std::is_enum_v<T>) {
-    const Names names = names_of(value);
+    const auto names = names_of(value);
     const auto found = std::find(names.begin(), names.end(), json.get<std::string>());
     require(found != names.end());
     value = static_cast<T>(found - names.begin());
@@ -147,15 +138,23 @@ void decode_setting(const SettingsJson& json, T& value, std::string_view key, in
     value.clear();
     for (const SettingsJson& item : json) decode_setting(item, value.emplace_back(), key, depth + 1);
   } else {
-    each_field(value, [&](const char* name, auto& member) { decode_setting(json.at(name), member, name, depth + 1); });
+    each_field(value, [&](const char* name, auto& member, const auto&... in_format_1) {
+      ((member = in_format_1), ...);
+      if (sizeof...(in_format_1) == 0 || json.contains(name)) decode_setting(json.at(name), member, name, depth + 1);
+    });
   }
 }
 
 std::string differing_setting(const SettingsJson& saved, const SettingsJson& wanted, const std::string& path) {
-  if (!saved.is_object()) return fmt::format("{} is {} in the model and {} here", path, saved.dump(), wanted.dump());
-  for (const auto& item : saved.items()) {
-    const SettingsJson& other = wanted.at(item.key());
-    if (item.value() != other) return differing_setting(item.value(), other, path + "." + item.key());
+  if (!saved.is_object() || !wanted.is_object()) {
+    return fmt::format("{} is {} in the model and {} here", path, saved.dump(), wanted.dump());
+  }
+  SettingsJson both = wanted;
+  both.update(saved);
+  for (const auto& item : both.items()) {
+    const SettingsJson one = saved.value(item.key(), SettingsJson());
+    const SettingsJson other = wanted.value(item.key(), SettingsJson());
+    if (one != other) return differing_setting(one, other, path + "." + item.key());
   }
   return {};
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -65,15 +64,9 @@ void validate_all_actions(const AgentSettings& agent, const env::MarketRules& ru
 
 }  // namespace
 
-std::string_view to_string(Algorithm algorithm) {
-  constexpr std::array names{"c51", "dqn", "quantile"};
-  return names.at(static_cast<std::size_t>(algorithm));
-}
+std::string_view to_string(Algorithm algorithm) { return names_of(algorithm).at(static_cast<std::size_t>(algorithm)); }
 
-std::string_view to_string(Choice choice) {
-  constexpr std::array names{"mean", "cvar", "probability", "mode"};
-  return names.at(static_cast<std::size_t>(choice));
-}
+std::string_view to_string(Choice choice) { return names_of(choice).at(static_cast<std::size_t>(choice)); }
 
 void validate(const AgentSettings& agent, const TrainingSettings& training, const env::MarketRules& rules) {
   validate_ranges(agent, training);

@@ -26,9 +26,9 @@ void share_among_cores(std::size_t tasks, const std::function<void(std::size_t)>
   for (auto& other : others) other.get();
 }
 
-// One trader on its route: an agent, or the average of the agents in `voices`.
+// One trader on its route: an agent, or the average of the agents in `members`.
 struct Walker {
-  env::Range voices;
+  env::Range members;
   std::size_t bars = 0;
   std::optional<env::Account> account;
   std::vector<env::Action> decisions;
@@ -48,9 +48,9 @@ class SteppingEvaluator final : public Evaluator {
 
   Decisions decide(std::span<const Route> routes) const override {
     std::vector<Walker> walkers;
-    const auto add_walker = [&](env::Range voices) {
-      const Route& route = routes[voices.begin];
-      walkers.push_back({voices, route.range.size()});
+    const auto add_walker = [&](env::Range members) {
+      const Route& route = routes[members.begin];
+      walkers.push_back({members, route.range.size()});
       if (!route.range.empty()) walkers.back().account.emplace(*route.market, route.range);
     };
     if (setup_.averaged) add_walker({0, routes.size()});  // first, as it takes longest
@@ -104,13 +104,13 @@ class SteppingEvaluator final : public Evaluator {
   }
 
   // [actions][atoms]
-  std::vector<float> average(env::Range voices, std::span<const nn::HostHead> heads, std::span<const float> encodings,
+  std::vector<float> average(env::Range members, std::span<const nn::HostHead> heads, std::span<const float> encodings,
                              std::size_t row, const Situation& situation) const {
     std::array<float, env::action_count + 1> side{0, 0, 0, situation.open_profit};
     side.at(static_cast<std::size_t>(situation.position)) = 1;
     std::vector<float> sum(env::action_count * setup_.head.atoms);
-    const float share = 1 / static_cast<float>(voices.size());
-    for (std::size_t agent = voices.begin; agent < voices.end; ++agent) {
+    const float share = 1 / static_cast<float>(members.size());
+    for (std::size_t agent = members.begin; agent < members.end; ++agent) {
       const std::vector<float> own = setup_.head.probabilities(
           heads[agent].outputs(encodings.subspan((agent * setup_.rows + row) * width_, width_),
                                std::span(side).first(setup_.head.side_inputs())));
@@ -127,7 +127,7 @@ class SteppingEvaluator final : public Evaluator {
       env::Action action = env::Action::flat;
       if (!account.ruined()) {
         const Situation now{account.bar(), account.position(), static_cast<float>(account.open_profit())};
-        action = setup_.rules[walker.voices.begin].best(average(walker.voices, heads, encodings, row, now));
+        action = setup_.rules[walker.members.begin].best(average(walker.members, heads, encodings, row, now));
       }
       walker.decisions.push_back(action);
       if (!account.done()) account.step(action);

@@ -27,7 +27,8 @@ Option choice_option() { return {"choice", "RULE", "Choose by mean, cvar, probab
 
 scenarios::Overrides model_overrides(const Arguments& arguments) {
   scenarios::Overrides overrides{arguments.all("set"), arguments.text("data")};
-  if (const auto rule = arguments.choice("choice", {"mean", "cvar", "probability", "mode"})) {
+  constexpr auto rules = names_of(agent::Choice{});
+  if (const auto rule = arguments.choice("choice", {rules.begin(), rules.end()})) {
     overrides.settings.push_back("agent.choice=" + *rule);
   }
   return overrides;

@@ -83,6 +83,17 @@ Rule choice(std::initializer_list<std::pair<const char*, Enum>> options) {
   return rule;
 }
 
+/// Every enumerator, by the names that `names_of(Enum)` gives in the enum's order.
+template <typename Enum>
+Rule choice() {
+  Rule rule{.kind = Rule::Kind::choice};
+  for (const std::string_view word : names_of(Enum{})) {
+    rule.codes.push_back(static_cast<int>(rule.words.size()));
+    rule.words.emplace_back(word);
+  }
+  return rule;
+}
+
 }  // namespace rules
 
 /// "a number from 0 to 1, or auto".

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace barq::scenarios {
 
 enum class TuneMethod { grid, random, halving };
+
+constexpr auto names_of(TuneMethod) { return std::to_array<std::string_view>({"grid", "random", "halving"}); }
 
 /// Numbers from `min` to `max`, spaced evenly or by equal ratios.
 struct TuneRange {

@@ -9,15 +9,13 @@ namespace {
 constexpr std::uint32_t synthetic_purpose = 0x53594E54;
 
 struct KindDefaults {
-  std::string_view name;
   double drift;
   std::size_t lag;
   double commission;
 };
 
 const KindDefaults& defaults_of(SyntheticKind kind) {
-  static constexpr std::array<KindDefaults, 5> table{
-      {{"toll", 2.5, 1, 5e-4}, {"echo", 3, 5, 0}, {"recall", 2, 12, 0}, {"crash", 4, 1, 0}, {"noise", 0, 1, 1e-4}}};
+  static constexpr std::array<KindDefaults, 5> table{{{2.5, 1, 5e-4}, {3, 5, 0}, {2, 12, 0}, {4, 1, 0}, {0, 1, 1e-4}}};
   return table.at(static_cast<std::size_t>(kind));
 }
 
@@ -94,7 +92,7 @@ double on_synthetic_grid(double price) { return std::round(price * 1e5) / 1e5; }
 
 }  // namespace
 
-std::string_view to_string(SyntheticKind kind) { return defaults_of(kind).name; }
+std::string_view to_string(SyntheticKind kind) { return names_of(kind).at(static_cast<std::size_t>(kind)); }
 
 double synthetic_commission(SyntheticKind kind) { return defaults_of(kind).commission; }
 

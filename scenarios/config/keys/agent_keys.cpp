@@ -55,8 +55,7 @@ void add_agent_keys(KeyTable& keys) {
   using agent::Algorithm;
   using agent::Choice;
   keys.section("agent", "What the agent learns, and how it chooses.");
-  keys.add("agent.algorithm", BARQ_FIELD(agent.algorithm),
-           choice<Algorithm>({{"c51", Algorithm::c51}, {"dqn", Algorithm::dqn}, {"quantile", Algorithm::quantile}}),
+  keys.add("agent.algorithm", BARQ_FIELD(agent.algorithm), choice<Algorithm>(),
            "A distribution over atoms or, as baselines, one mean or quantiles.");
   keys.add("agent.gamma", BARQ_FIELD(agent.gamma), number(0, 1), "The discount for each bar.");
   keys.add("agent.atoms", BARQ_FIELD(agent.atoms), whole(2, agent::max_atoms), "N, the points of the support.");
@@ -64,11 +63,7 @@ void add_agent_keys(KeyTable& keys) {
            "The lowest atom, in reward units; auto is fitted to the training part and gamma.");
   keys.add("agent.vmax", BARQ_FIELD(agent.vmax), number(-widest_support, widest_support).or_auto(),
            "The highest atom, likewise.");
-  keys.add("agent.choice", BARQ_FIELD(agent.choice),
-           choice<Choice>({{"mean", Choice::mean},
-                           {"cvar", Choice::cvar},
-                           {"probability", Choice::probability},
-                           {"mode", Choice::mode}}),
+  keys.add("agent.choice", BARQ_FIELD(agent.choice), choice<Choice>(),
            "The action taken has the best mean, mean of its worst share, chance of a gain, or likeliest return.");
   keys.add("agent.cvar_alpha", BARQ_FIELD(agent.cvar_alpha), number(0, 1).above_min(),
            "The worst share that cvar averages.");

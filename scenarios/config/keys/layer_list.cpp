@@ -4,6 +4,7 @@
 #include <string>
 
 #include "barq/env/features.hpp"
+#include "barq/nn/names.hpp"
 #include "config/fields.hpp"
 
 namespace barq::scenarios {
@@ -12,18 +13,7 @@ namespace {
 using nn::LayerKind;
 
 const Rule& layer_kind_names() {
-  static const Rule names = rules::choice<LayerKind>({{"layer_norm", LayerKind::layer_norm},
-                                                      {"batch_norm", LayerKind::batch_norm},
-                                                      {"positions", LayerKind::positions},
-                                                      {"flatten", LayerKind::flatten},
-                                                      {"last", LayerKind::last},
-                                                      {"max_pool", LayerKind::max_pool},
-                                                      {"average_pool", LayerKind::average_pool},
-                                                      {"attention", LayerKind::attention},
-                                                      {"dense", LayerKind::dense},
-                                                      {"conv", LayerKind::conv},
-                                                      {"dropout", LayerKind::dropout},
-                                                      {"residual", LayerKind::residual}});
+  static const Rule names = rules::choice<LayerKind>();
   return names;
 }
 
@@ -32,8 +22,10 @@ const Rule& one_layer_rule();
 Rule make_layer_rule() {
   using namespace rules;
   std::vector<std::string> bare = activation_rule().words;
-  const std::vector<std::string>& kinds = layer_kind_names().words;
-  bare.insert(bare.end(), kinds.begin(), std::find(kinds.begin(), kinds.end(), "dense"));
+  using enum LayerKind;
+  for (const LayerKind kind : {layer_norm, batch_norm, positions, flatten, last, max_pool, average_pool, attention}) {
+    bare.push_back(word_of(layer_kind_names(), static_cast<int>(kind)));
+  }
 
   const Rule width = whole(1, widest_layer);
   const Rule steps = whole(1, env::max_window);
@@ -102,15 +94,7 @@ Value write_one_layer(const nn::LayerSpec& layer) {
 
 }  // namespace
 
-Rule activation_rule() {
-  using nn::Activation;
-  return rules::choice<Activation>({{"relu", Activation::relu},
-                                    {"leaky_relu", Activation::leaky_relu},
-                                    {"gelu", Activation::gelu},
-                                    {"silu", Activation::silu},
-                                    {"tanh", Activation::tanh},
-                                    {"sigmoid", Activation::sigmoid}});
-}
+Rule activation_rule() { return rules::choice<nn::Activation>(); }
 
 Rule layer_list_rule() { return rules::list(rules::reference("a layer", one_layer_rule), 0, most_layers); }
 

@@ -1,4 +1,5 @@
 #include "barq/nn/layer_list.hpp"
+#include "barq/nn/names.hpp"
 #include "config/key_table.hpp"
 #include "config/keys/layer_list.hpp"
 
@@ -39,12 +40,7 @@ void add_network_keys(KeyTable& keys) {
   using nn::EncoderKind;
   using nn::Initialisation;
   keys.section("network", "An encoder reads the window, and a head turns its result and the position into returns.");
-  keys.add("network.encoder", BARQ_FIELD(network.encoder.kind),
-           choice<EncoderKind>({{"attention", EncoderKind::attention},
-                                {"mlp", EncoderKind::mlp},
-                                {"conv", EncoderKind::conv},
-                                {"resnet", EncoderKind::resnet},
-                                {"layers", EncoderKind::layers}}),
+  keys.add("network.encoder", BARQ_FIELD(network.encoder.kind), choice<EncoderKind>(),
            "The kind of encoder. A scenario that lists `layers` need not name it.");
   keys.add("network.width", BARQ_FIELD(network.encoder.width), whole(1, widest_layer),
            "Channels in the encoder, and the size of its result.");
@@ -59,8 +55,7 @@ void add_network_keys(KeyTable& keys) {
            "Bars that a convolution reads.");
   keys.add("network.causal", BARQ_FIELD(network.encoder.causal), truth(),
            "Whether a bar attends only to itself and earlier bars of the window.");
-  keys.add("network.norm", BARQ_FIELD(network.encoder.norm),
-           choice<nn::NormPlacement>({{"pre", nn::NormPlacement::pre}, {"post", nn::NormPlacement::post}}),
+  keys.add("network.norm", BARQ_FIELD(network.encoder.norm), choice<nn::NormPlacement>(),
            "Whether an attention block normalises before each branch or after its sum.");
   keys.add("network.activation", BARQ_FIELD(network.encoder.activation), activation_rule().or_auto(),
            "auto is gelu in attention blocks and relu elsewhere.");
@@ -68,9 +63,7 @@ void add_network_keys(KeyTable& keys) {
            "The share of values set to zero in training.");
   add_layers_key(keys);
   add_head_key(keys);
-  keys.add("network.initialisation", BARQ_FIELD(network.initialisation),
-           choice<Initialisation>(
-               {{"fan_in", Initialisation::fan_in}, {"xavier", Initialisation::xavier}, {"he", Initialisation::he}}),
+  keys.add("network.initialisation", BARQ_FIELD(network.initialisation), choice<Initialisation>(),
            "How weight matrices start.");
   keys.require([](const Scenario& scenario) { nn::encoder_layers(scenario.network_spec()); });
 }

@@ -16,13 +16,7 @@ void add_synthetic_keys(KeyTable& keys) {
         data.file.clear();
       },
       [](const Scenario& scenario) { return scenario.data.synthetic ? Value::mapping() : Value{}; });
-  keys.add("data.synthetic.kind", BARQ_FIELD(data.synthetic->kind),
-           choice<Kind>({{"toll", Kind::toll},
-                         {"echo", Kind::echo},
-                         {"recall", Kind::recall},
-                         {"crash", Kind::crash},
-                         {"noise", Kind::noise}}),
-           "The market's rule.");
+  keys.add("data.synthetic.kind", BARQ_FIELD(data.synthetic->kind), choice<Kind>(), "The market's rule.");
   keys.add("data.synthetic.bars", BARQ_FIELD(data.synthetic->bars), whole(2, env::max_synthetic_bars),
            "Hourly bars to make.");
   keys.add("data.synthetic.seed", BARQ_FIELD(data.synthetic->seed),

@@ -1,3 +1,4 @@
+#include "barq/nn/names.hpp"
 #include "config/key_table.hpp"
 
 namespace barq::scenarios {
@@ -6,8 +7,7 @@ namespace {
 void add_optimizer_keys(KeyTable& keys) {
   using namespace rules;
   using Kind = nn::OptimizerKind;
-  keys.add("training.optimizer", BARQ_FIELD(training.optimizer.kind),
-           choice<Kind>({{"adamw", Kind::adamw}, {"adam", Kind::adam}, {"sgd", Kind::sgd}}), "The rule for a step.");
+  keys.add("training.optimizer", BARQ_FIELD(training.optimizer.kind), choice<Kind>(), "The rule for a step.");
   keys.add("training.learning_rate", BARQ_FIELD(training.optimizer_settings.learning_rate), number(0, 1e30).above_min(),
            "The full rate, before the schedule. With sgd the default is 0.1.");
   keys.derive_default("training.learning_rate", [](Scenario& scenario) {
@@ -33,11 +33,8 @@ void add_schedule_keys(KeyTable& keys) {
   using namespace rules;
   using Kind = nn::ScheduleKind;
   keys.section("training.schedule", "How the learning rate changes.");
-  keys.add(
-      "training.schedule.kind", BARQ_FIELD(training.optimizer_settings.schedule.kind),
-      choice<Kind>(
-          {{"constant", Kind::constant}, {"step", Kind::step}, {"cosine", Kind::cosine}, {"plateau", Kind::plateau}}),
-      "How the learning rate changes.");
+  keys.add("training.schedule.kind", BARQ_FIELD(training.optimizer_settings.schedule.kind), choice<Kind>(),
+           "How the learning rate changes.");
   keys.add("training.schedule.warmup", BARQ_FIELD(training.optimizer_settings.schedule.warmup), whole(0, max_updates),
            "Updates over which the rate first rises from 0.");
   keys.add("training.schedule.length", BARQ_FIELD(training.optimizer_settings.schedule.length),
@@ -64,8 +61,7 @@ void add_training_keys(KeyTable& keys) {
   keys.add("training.envs", BARQ_FIELD(training.envs), whole(1, 65'536), "Market steps taken per update and agent.");
   keys.add("training.episode", BARQ_FIELD(training.episode), whole(1, max_updates),
            "Steps before a training market starts again, flat, at a random bar.");
-  keys.add("training.precision", BARQ_FIELD(training.precision),
-           choice<Precision>({{"auto", Precision::automatic}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}}),
+  keys.add("training.precision", BARQ_FIELD(training.precision), choice<Precision>(),
            "bf16 is bf16 products with fp32 sums; auto takes it where the device has them.");
   add_optimizer_keys(keys);
   add_schedule_keys(keys);

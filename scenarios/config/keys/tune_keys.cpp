@@ -125,9 +125,7 @@ void add_verdict_keys(KeyTable& keys) {
 void add_tune_keys(KeyTable& keys) {
   using namespace rules;
   keys.section("tune", "The search that `barq tune` makes; other commands ignore it.");
-  keys.add("tune.method", BARQ_FIELD(tune.method),
-           choice<TuneMethod>(
-               {{"grid", TuneMethod::grid}, {"random", TuneMethod::random}, {"halving", TuneMethod::halving}}),
+  keys.add("tune.method", BARQ_FIELD(tune.method), choice<TuneMethod>(),
            "Every combination, random draws, or successive halving.");
   keys.add("tune.trials", BARQ_FIELD(tune.trials), whole(1, max_trials).or_null(),
            "Random draws. Halving without it starts from the whole grid.");

@@ -135,9 +135,8 @@ class Tournament {
   }
 
   Search outcome() const {
-    constexpr std::array methods{"grid", "random", "halving"};
     const TuneSpec& tune = design_.scenario.tune;
-    Search search{.method = methods.at(static_cast<std::size_t>(tune.method)),
+    Search search{.method = std::string(names_of(tune.method).at(static_cast<std::size_t>(tune.method))),
                   .aim = by_tail_ ? "tail_return" : "net_profit",
                   .trials = design_.trained_trials(),
                   .skipped = design_.trials.size() - design_.trained_trials()};

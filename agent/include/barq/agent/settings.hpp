@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,10 @@ enum class Algorithm { c51, dqn, quantile };
 
 /// The figure of a return distribution that the chosen action has most of.
 enum class Choice { mean, cvar, probability, mode };
+
+/// In each enum's order. Scenarios and model files store these names.
+constexpr auto names_of(Algorithm) { return std::to_array<std::string_view>({"c51", "dqn", "quantile"}); }
+constexpr auto names_of(Choice) { return std::to_array<std::string_view>({"mean", "cvar", "probability", "mode"}); }
 
 std::string_view to_string(Algorithm algorithm);
 std::string_view to_string(Choice choice);

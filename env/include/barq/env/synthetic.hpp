@@ -21,6 +21,9 @@ enum class SyntheticKind {
   noise,   ///< a random walk with costs
 };
 
+constexpr auto names_of(SyntheticKind) {
+  return std::to_array<std::string_view>({"toll", "echo", "recall", "crash", "noise"});
+}
 std::string_view to_string(SyntheticKind kind);
 
 /// The scenario's `data.synthetic` section. Moves are in basis points a bar. Unset values are the kind's own.
