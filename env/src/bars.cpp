@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "barq/kernels/error.hpp"
@@ -30,6 +31,11 @@ Bars Bars::slice(Range range) const {
   };
   Bars result{part(time), part(open), part(high), part(low), part(close), part(volume), part(spread), {}, point};
   for (const Column& column : extra) result.extra.push_back({column.name, part(column.values)});
+  result.adjustment = part(adjustment);
+  std::copy_if(dropped.begin(), dropped.end(), std::back_inserter(result.dropped), [&](Time at) {
+    const std::size_t next_bar = index_at(at);
+    return next_bar > range.begin && next_bar <= range.end;
+  });
   return result;
 }
 

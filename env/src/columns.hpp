@@ -8,7 +8,7 @@ namespace barq::env {
 template <class AnyBars, class Visit>
 void for_each_column(AnyBars& bars, Visit visit) {
   if (!bars.time.empty()) visit(bars.time);
-  for (auto* column : {&bars.open, &bars.high, &bars.low, &bars.close, &bars.volume, &bars.spread}) {
+  for (auto* column : {&bars.open, &bars.high, &bars.low, &bars.close, &bars.volume, &bars.spread, &bars.adjustment}) {
     if (!column->empty()) visit(*column);
   }
   for (auto& column : bars.extra) {

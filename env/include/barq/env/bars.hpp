@@ -37,6 +37,9 @@ struct Bars {
   std::vector<double> spread;  ///< in points; empty when the source has none
   std::vector<Column> extra;
   double point = 0;  ///< the price step, from the prices' decimals: 0.00001 for 1.13980
+  /// The adjusted close over the close, where the source has one and the prices were left raw; else empty.
+  std::vector<double> adjustment;
+  std::vector<Time> dropped;  ///< the times, in order, of rows left out for an impossible price
 
   std::size_t size() const { return time.size(); }
   bool empty() const { return time.empty(); }
