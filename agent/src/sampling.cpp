@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "barq/kernels/random.hpp"
-#include "token_predictor.hpp"
+#include "pretrain/token_predictor.hpp"
 
 namespace barq::agent {
 namespace {

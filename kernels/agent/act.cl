@@ -10,10 +10,6 @@
 
 enum { DRAW_ACTION = 0xA6E1, DRAW_SAMPLE };
 
-typedef struct {
-  uint steps, top_priority;
-} Counters;
-
 // One agent's part of the network's inputs.
 typedef struct {
   global int* window_ends;

@@ -2,6 +2,7 @@
 // Returns are counted in atoms here: 0 is Vmin and ATOMS - 1 is Vmax.
 // Defines: ALGORITHM, ATOMS, DUELING, TEAMS and STRIDE, the floats between two rows in local memory.
 
+#include "agent/structs.h"
 #include "agent/team.cl"
 
 #define ALGORITHM_C51 0
@@ -22,13 +23,6 @@ enum { CHOICE_MEAN, CHOICE_CVAR, CHOICE_PROBABILITY, CHOICE_MODE };
 #define OUTPUTS ((ACTIONS + DUELING) * ROW)
 #define MIDDLE_ATOM (0.5f * (ATOMS - 1))
 #define ATOMS_PER_OUTPUT (0.125f * (ATOMS - 1))  // dqn and quantile
-
-typedef struct {
-  int choice;
-  float cvar_alpha;
-  float zero_atom;  // where a return of 0 lies
-  int long_only;
-} Chooser;
 
 // Number i of an action's row, from the outputs for one state.
 float head_value(global const float* outputs, int action, int i) {

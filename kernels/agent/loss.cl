@@ -1,61 +1,23 @@
 // The loss of every sampled transition and its gradient at the network's outputs, in one launch.
 // Grid: [ceil(BATCH / TEAMS)][agents] groups; a team takes one sample.
 
-#include "agent/projection.cl"
+#include "agent/loss_pair.cl"
 #include "agent/training_data.cl"
+
+#if ALGORITHM == ALGORITHM_C51
+#include "agent/loss_c51.cl"
+#elif ALGORITHM == ALGORITHM_DQN
+#include "agent/loss_dqn.cl"
+#else
+#include "agent/loss_quantile.cl"
+#endif
 
 #define STATE_OUTPUTS (VARIANTS * OUTPUTS)
 #define NEXT_ROWS (VARIANTS * ACTIONS)  // the actions at each next position
 #define PAIR_ROWS (VARIANTS + PAIRS)    // the target at each next position, then the trained pairs
 
-// The quantile loss is quadratic within this many output units of 0.
-#define HUBER_WIDTH 0.1f
-
 // A target's mass counts as clipped when it lies further than this many atoms outside the support.
 #define CLIP_MARGIN 0.01f
-
-// Each of these replaces the `trained` row with its gradient and gives this work-item's share of the loss.
-// The target's return in atoms is shift + discount * the next state's.
-
-// `spare` is two rows to work in.
-float categorical_loss(local float* trained, local const float* target, local float* spare, float shift, float discount,
-                       global const float* outputs, int action, float2 normaliser) {
-  local float* wanted = spare;
-  local float* logits = spare + STRIDE;
-  load_row(logits, outputs, action);
-  project(wanted, target, shift, discount);
-  const float log_sum = log(normaliser.y);
-  Run loss = 0.0f;
-  RUN_FOR(i, ATOMS) {
-    loss += padded(RUN_AT(wanted, i) * (normaliser.x - RUN_AT(logits, i) + log_sum), i, ATOMS, 0.0f);
-    RUN_AT(trained, i) -= RUN_AT(wanted, i);
-  }
-  return run_sum(loss);
-}
-
-float value_loss(local float* trained, local const float* target, float shift, float discount) {
-  const float offset = (shift + (discount - 1.0f) * MIDDLE_ATOM) / ATOMS_PER_OUTPUT;
-  float loss = 0.0f;
-  TEAM_FOR(i, ROW) {
-    const float own = trained[i];
-    float gradient = 0.0f;
-    for (int j = 0; j < ROW; ++j) {
-      const float excess = own - (offset + discount * target[j]);
-      if (ALGORITHM == ALGORITHM_DQN) {
-        gradient += excess;
-        loss += 0.5f * excess * excess;
-      } else {
-        const float level = ((float)i + 0.5f) / ROW;
-        const float side = excess > 0.0f ? 1.0f - level : level;
-        const float slope = min(max(excess * (1.0f / HUBER_WIDTH), -1.0f), 1.0f);
-        gradient += side * slope;
-        loss += side * slope * (excess - 0.5f * HUBER_WIDTH * slope);
-      }
-    }
-    trained[i] = gradient * (1.0f / ROW);
-  }
-  return loss * (1.0f / ROW);
-}
 
 typedef struct {
   float loss;
@@ -68,9 +30,8 @@ void describe_target(Figures* figures, local const float* target, float shift, f
   Run mean = 0.0f, low = 0.0f, high = 0.0f;
   RUN_FOR(j, ROW) {
     const Run own = padded(RUN_AT(target, j), j, ROW, 0.0f);
-    const Run mass = ALGORITHM == ALGORITHM_C51 ? own : padded((Run)(1.0f / ROW), j, ROW, 0.0f);
-    const Run atom = ALGORITHM == ALGORITHM_C51 ? RUN_INDICES(j) : MIDDLE_ATOM + own * ATOMS_PER_OUTPUT;
-    const Run place = shift + discount * atom;
+    const Run mass = target_mass(own, j);
+    const Run place = shift + discount * target_atom(own, j);
     mean += mass * place;
     low += place < -CLIP_MARGIN ? mass : (Run)0.0f;
     high += place > ATOMS - 1 + CLIP_MARGIN ? mass : (Run)0.0f;
@@ -139,22 +100,21 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
     load_row(targets + variant * STRIDE, now + TARGET_ROW * STATE_OUTPUTS + variant * OUTPUTS, best);
   }
   SYNC();
-#if ALGORITHM == ALGORITHM_C51
-  GROUP_FOR(row, TEAMS * PAIR_ROWS) normalisers[row] = softmax(pair_rows + row * STRIDE);
-  SYNC();
-#endif
+  prepare_rows(pair_rows, normalisers, TEAMS * PAIR_ROWS);
 
   Figures share = {0.0f, 0.0f, 0.0f, 0.0f};
   for (int pair = 0; pair < PAIRS; ++pair) {
     local const float* target = targets + pair % VARIANTS * STRIDE;  // the action is the next position
     const float shift = (sample->rewards[pair] + (discount - 1.0f) * vmin) / atom_step;
-#if ALGORITHM == ALGORITHM_C51
-    const float own =
-        categorical_loss(trained + pair * STRIDE, target, next, shift, discount, now + pair / ACTIONS * OUTPUTS,
-                         VARIANTS == 1 ? action : pair % ACTIONS, normalisers[TEAM * PAIR_ROWS + VARIANTS + pair]);
-#else
-    const float own = value_loss(trained + pair * STRIDE, target, shift, discount);
-#endif
+    const Pair taught = {.trained = trained + pair * STRIDE,
+                         .target = target,
+                         .spare = next,
+                         .outputs = now + pair / ACTIONS * OUTPUTS,
+                         .action = VARIANTS == 1 ? action : pair % ACTIONS,
+                         .normaliser = normalisers + TEAM * PAIR_ROWS + VARIANTS + pair,
+                         .shift = shift,
+                         .discount = discount};
+    const float own = pair_loss(taught);
     if (!is_taught(pair, chooser)) continue;
     share.loss += own;
     describe_target(&share, target, shift, discount);

@@ -2,18 +2,6 @@
 
 #include "agent/training_data.cl"
 
-enum {
-  TERMINATED = 1,   // by ruin
-  EPISODE_END = 2,  // the market's next transition does not follow on from this one
-  EXPLORED = 4,     // the action was not the greedy one
-};
-
-typedef struct {
-  int bar;
-  float reward, open_profit, next_open_profit;
-  uchar position, action, next_position, flags;
-} Transition;
-
 // Some transitions in a row, seen as one.
 typedef struct {
   float reward, discount;

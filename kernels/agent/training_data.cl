@@ -1,4 +1,4 @@
-// What the training kernels share. agent/src/device_data.hpp mirrors the structs and documents their fields.
+// What the training kernels share.
 // Defines: BATCH, ENVS, DOUBLE_Q, and VARIANTS, which is 3 with all_actions and 1 without.
 
 #include "agent/distribution.cl"
@@ -11,25 +11,3 @@
 
 // The (position, action) pairs that one sample teaches.
 #define PAIRS (VARIANTS * VARIANTS)
-
-typedef struct {
-  ulong seed;
-  Chooser chooser;
-  int series_offset;
-  float gamma, vmin, atom_step;
-  uint n_step, first_stage, episode, planned_updates;
-  float epsilon_start, epsilon_end;
-  uint epsilon_updates;
-  float alpha, beta;
-  uint unused;
-} AgentData;
-
-typedef struct {
-  int slot, action;
-  float discount, weight, loss;
-  float rewards[ACTIONS * ACTIONS];
-} Sample;
-
-typedef struct {
-  float updates, loss, value, clipped_low, clipped_high;
-} Tally;

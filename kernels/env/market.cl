@@ -1,7 +1,9 @@
 // The market in fp32, as functions for an agent's own kernels. barq::env::Account is its twin in double precision, and
-// barq/env/device_market.hpp documents the structs' fields and uploads them.
+// barq/env/device_market.hpp uploads its bars and rules.
 //
 // `bars` is always the whole of DeviceMarkets::bars(), and `bar` an index into the agent's own bars.
+
+#include "barq/env/device_structs.h"
 
 #define MARKET_BUY 0
 #define MARKET_SELL 1
@@ -10,24 +12,6 @@
 
 // Prices lie on a grid, so a bar often ends exactly on a stop. Rounding must not decide that it fell short.
 #define MARKET_TOUCH (1.0f - 2e-6f)
-
-typedef struct {
-  float close, close_rest, gap, body, low, high, spread_points, nights, atr, reward_scale;
-} MarketBar;
-
-typedef struct {
-  int table, first_bar, last_bar, long_only, candle;
-  float right, wrong, flat;
-  float point, min_spread, slippage, commission_rate, commission, swap_long, swap_short;
-  float cash, fraction, units, leverage, floor_share;
-  float stop, stop_atr, target, target_atr;
-} MarketRules;
-
-typedef struct {
-  int bar;       // whose close the next decision sees
-  int position;  // MARKET_BUY, MARKET_SELL or MARKET_FLAT
-  float balance, units, entry, entry_rest, stop, target;
-} MarketState;
 
 typedef struct {
   float reward;

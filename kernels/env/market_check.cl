@@ -1,10 +1,6 @@
 // Plays given actions through the device market, so that the host can compare each step with its own.
 #include "env/market.cl"
-
-typedef struct {
-  float reward, path_free_reward, open_profit;
-  int position, terminated, truncated;
-} PlayedStep;
+#include "env/played_step.h"
 
 // One work-item an agent. actions, played: [agents][steps]. After ruin, play goes on from the same bar with new cash.
 kernel void play_market(global const MarketRules* all_rules, global const MarketBar* bars, global const int* actions,

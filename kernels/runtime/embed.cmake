@@ -1,8 +1,9 @@
-# Writes every .cl file under ROOT into OUTPUT, a C++ table keyed by the path below ROOT.
-file(GLOB_RECURSE names RELATIVE ${ROOT} ${ROOT}/*.cl)
+# Writes FILES into OUTPUT, a C++ table keyed by each file's path below ROOT, or below its include/ folder.
 set(table "")
-foreach(name ${names})
-  file(READ ${ROOT}/${name} text)
+foreach(path ${FILES})
+  file(READ ${path} text)
+  cmake_path(RELATIVE_PATH path BASE_DIRECTORY ${ROOT} OUTPUT_VARIABLE name)
+  string(REGEX REPLACE "^.*/include/" "" name ${name})
   string(APPEND table "    {\"${name}\", R\"opencl(${text})opencl\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"sources.hpp\"

@@ -4,10 +4,10 @@
 #include <map>
 #include <numeric>
 
-#include "actor.hpp"
 #include "barq/agent/checks.hpp"
 #include "barq/kernels/random.hpp"
-#include "kernel_checks.hpp"
+#include "c51/actor.hpp"
+#include "checks/kernel_checks.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "world.hpp"
@@ -197,9 +197,9 @@ TEST_CASE("Replay is drawn evenly, and exploration and episodes follow their set
   for (const Transition& step : lone.actor.replay.read()) {
     for (const int flag : {1, 2, 4}) flagged[flag] += (step.flags & flag) != 0 ? 1.0 / 1024 : 0;
   }
-  CHECK(flagged[Transition::explored] == Approx(0.3 * 2 / 3).margin(0.04));
-  CHECK(flagged[Transition::episode_end] == Approx(1.0 / 8).margin(0.005));
-  CHECK(flagged[Transition::terminated] == 0);
+  CHECK(flagged[EXPLORED] == Approx(0.3 * 2 / 3).margin(0.04));
+  CHECK(flagged[EPISODE_END] == Approx(1.0 / 8).margin(0.005));
+  CHECK(flagged[TERMINATED] == 0);
 }
 
 TEST_CASE("Only ruin ends the bootstrap", "[replay]") {
@@ -212,8 +212,8 @@ TEST_CASE("Only ruin ends the bootstrap", "[replay]") {
   const std::vector<Transition> replay = lone.actor.replay.read();
   std::map<int, int> seen;
   for (const Sample& sample : lone.learner.samples.read()) {
-    const int ending = replay.at(sample.slot).flags & (Transition::terminated | Transition::episode_end);
-    CHECK(sample.discount == ((ending & Transition::terminated) != 0 ? 0 : 0.9F));
+    const int ending = replay.at(sample.slot).flags & (TERMINATED | EPISODE_END);
+    CHECK(sample.discount == ((ending & TERMINATED) != 0 ? 0 : 0.9F));
     ++seen[ending];
   }
   CHECK(seen.size() == 3);

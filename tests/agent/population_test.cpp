@@ -5,7 +5,7 @@
 #include "barq/agent/policy.hpp"
 #include "barq/env/account.hpp"
 #include "barq/kernels/check.hpp"
-#include "evaluator.hpp"
+#include "c51/evaluator.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "support/files.hpp"

@@ -9,15 +9,7 @@
 namespace barq::env {
 namespace {
 
-/// As in env/market_check.cl.
-struct PlayedStep {
-  float reward = 0;
-  float path_free_reward = 0;
-  float open_profit = 0;
-  std::int32_t position = 0;
-  std::int32_t terminated = 0;
-  std::int32_t truncated = 0;
-};
+#include "env/played_step.h"
 
 std::vector<PlayedStep> play_on_device(const kernels::Device& device, std::span<const MarketSlot> agents,
                                        std::span<const Action> actions) {

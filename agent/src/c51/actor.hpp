@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "barq/env/device_market.hpp"
+#include "c51/learner.hpp"
+
+namespace barq::agent {
+
+/// Steps the markets, stores what happened and draws the learner's next batch, in one launch.
+struct Actor {
+  Actor(const kernels::Device& device, const PopulationShape& shape, std::span<const env::MarketSlot> slots);
+
+  /// The first run takes all the warm-up steps, at random, and ignores the batch's outputs.
+  void record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner) const;
+
+  env::DeviceMarkets tables;
+  kernels::Buffer<Counters> counters;               ///< [agents]
+  kernels::Buffer<env::DeviceMarketState> markets;  ///< [agents][envs]
+  kernels::Buffer<Transition> replay;               ///< [agents][capacity / envs][envs]
+  kernels::Buffer<float> priorities;                ///< [agents][PriorityTree::size]; empty unless prioritised
+};
+
+/// Where things lie in the tree of agent/priorities.cl.
+struct PriorityTree {
+  explicit PriorityTree(std::size_t capacity);
+
+  std::size_t levels = 1;
+  std::size_t first_leaf = 0;
+  std::size_t size = 0;
+};
+
+}  // namespace barq::agent

@@ -1,0 +1,227 @@
+#include "barq/agent/population.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "c51/evaluator.hpp"
+#include "c51/trainer.hpp"
+
+namespace barq::agent {
+namespace {
+
+void require_trainable(std::span<const History> histories, std::span<const AgentSpec> specs) {
+  if (specs.empty()) throw InputError("a population needs at least one agent. Raise seeds");
+  const PopulationShape shape = shape_of(specs.front());
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const AgentSpec& spec = specs[i];
+    validate(spec.agent, spec.training, spec.rules);
+    if (shape_of(spec) != shape) {
+      throw InputError(fmt::format("agent {} has another shape than agent 0. Group the agents by shape_of()", i));
+    }
+    if (spec.history >= histories.size()) {
+      throw InputError(fmt::format("agent {} reads history {} of {}. Count from 0", i, spec.history, histories.size()));
+    }
+    require_history(histories[spec.history], spec.network);
+    require_windows(histories[spec.history], spec.network.window, spec.train, "training");
+    require_windows(histories[spec.history], spec.network.window, spec.validation, "validation");
+    if (spec.train.size() < 2) throw InputError(fmt::format("agent {} needs at least two training bars", i));
+  }
+}
+
+bool same_market(const AgentSpec& one, const AgentSpec& other) {
+  return one.history == other.history && one.rules == other.rules && one.reward == other.reward;
+}
+
+// For each spec, the first that is `alike`.
+template <typename Alike>
+std::vector<std::size_t> first_alike(std::span<const AgentSpec> specs, Alike alike) {
+  std::vector<std::size_t> kinds;
+  std::vector<std::size_t> firsts;
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const auto known =
+        std::find_if(kinds.begin(), kinds.end(), [&](auto kind) { return alike(specs[kind], specs[i]); });
+    firsts.push_back(known == kinds.end() ? i : *known);
+    if (firsts.back() == i) kinds.push_back(i);
+  }
+  return firsts;
+}
+
+}  // namespace
+
+struct Population::Parts {
+  Parts(kernels::Device owner, std::span<const History> histories, std::span<const AgentSpec> given)
+      : device(std::move(owner)), specs(given.begin(), given.end()) {
+    for (AgentSpec& spec : specs) spec.initial_weights = std::vector<float>();
+    const std::vector<std::size_t> market_of = first_alike(specs, same_market);
+    const std::vector<std::size_t> returns_of = first_alike(specs, [](const AgentSpec& one, const AgentSpec& other) {
+      return same_market(one, other) && one.train == other.train && one.agent.gamma == other.agent.gamma;
+    });
+    markets.reserve(specs.size());  // the slots point into it
+    std::vector<env::MarketSlot> slots;
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      const AgentSpec& spec = specs[i];
+      markets.push_back(market_of[i] < i ? markets[market_of[i]]
+                                         : env::Market(*histories[spec.history].bars, spec.rules, spec.reward));
+      slots.push_back({&markets.back(), spec.train});
+      const env::Range sampled = device.is_dry_run() ? env::Range{} : spec.train;
+      returns.push_back(returns_of[i] < i ? returns[returns_of[i]]
+                                          : std::make_shared<ReturnSample>(
+                                                sample_returns(markets.back(), sampled, spec.agent.gamma)));
+      supports.push_back(fit_support(*returns.back(), spec.agent.atoms, spec.agent.vmin, spec.agent.vmax));
+    }
+    trainer = std::make_unique<Trainer>(device, histories, given, supports, slots);
+  }
+
+  // Made on first use, as not every population is validated.
+  const Evaluator& validator() {
+    if (!evaluator) {
+      const PopulationShape& shape = trainer->shape;
+      EvaluatorSetup setup{.network = shape.network,
+                           .head = shape.head,
+                           .weights = trainer->weights.online,
+                           .series = trainer->series,
+                           .rows = evaluation_rows(device, shape.network, specs.size()),
+                           .precision = shape.precision};
+      for (std::size_t i = 0; i < specs.size(); ++i) setup.rules.push_back(action_rule(specs[i], supports[i]));
+      evaluator = make_evaluator(device, std::move(setup));
+    }
+    return *evaluator;
+  }
+
+  bool validates() const {
+    return std::any_of(specs.begin(), specs.end(), [](const AgentSpec& spec) { return !spec.validation.empty(); });
+  }
+
+  Statistics summarise(std::size_t agent, const nn::OptimizerState& state, std::span<const Tally> tallies) const {
+    const ExplorationSettings& exploration = specs.at(agent).agent.exploration;
+    const double explored = state.updates >= exploration.updates ? 1 : state.updates / double(exploration.updates);
+    Statistics result{.updates = state.updates,
+                      .stopped = state.stopped != 0,
+                      .diverged = state.diverged != 0,
+                      .epsilon = std::lerp(exploration.start, exploration.end, explored),
+                      .learning_rate = state.learning_rate,
+                      .gradient_norm = state.gradient_norm};
+    const double count = std::max(tallies.front().updates, 1.0F) * static_cast<double>(tallies.size());
+    for (const Tally& tally : tallies) {
+      result.loss += tally.loss / count;
+      result.value += tally.value / count;
+      result.clipped.low += tally.clipped_low / count;
+      result.clipped.high += tally.clipped_high / count;
+    }
+    return result;
+  }
+
+  std::size_t checked(std::size_t agent) const {
+    if (agent >= specs.size()) throw Error(fmt::format("there is no agent {} among {}", agent, specs.size()));
+    return agent;
+  }
+
+  kernels::Device device;
+  std::vector<AgentSpec> specs;  ///< Without their initial weights.
+  std::vector<env::Market> markets;
+  std::vector<std::shared_ptr<const ReturnSample>> returns;
+  std::vector<Support> supports;
+  std::unique_ptr<Trainer> trainer;
+  std::unique_ptr<Evaluator> evaluator;
+};
+
+Population::Population(const kernels::Device& device, std::span<const History> histories,
+                       std::span<const AgentSpec> specs) {
+  require_trainable(histories, specs);
+  parts_ = std::make_unique<Parts>(device, histories, specs);
+}
+
+Population::Population(Population&&) noexcept = default;
+Population& Population::operator=(Population&&) noexcept = default;
+Population::~Population() = default;
+
+MemoryNeed Population::memory_need(const kernels::Device& device, std::span<const History> histories,
+                                   std::span<const AgentSpec> specs) {
+  const kernels::Device counter = device.dry_run();
+  const Population population(counter, histories, specs);
+  Parts& parts = *population.parts_;
+  if (parts.validates()) parts.validator();
+  const Trainer& trainer = *parts.trainer;
+  return {.device_bytes = counter.peak_bytes(),
+          .largest_buffer_bytes = counter.largest_allocation(),
+          .replay_bytes = trainer.actor.replay.bytes() + trainer.actor.priorities.bytes(),
+          .state_bytes = specs.size() * trainer.largest_state()};
+}
+
+std::size_t Population::size() const { return parts_->specs.size(); }
+const PopulationShape& Population::shape() const { return parts_->trainer->shape; }
+const Support& Population::support(std::size_t agent) const { return parts_->supports[parts_->checked(agent)]; }
+std::string Population::engine_name() const { return parts_->trainer->engine->name(); }
+const std::vector<Warning>& Population::warnings() const { return parts_->trainer->warnings; }
+const kernels::Plan& Population::plan() const { return parts_->trainer->update; }
+
+void Population::train(std::size_t updates) const {
+  for (std::size_t update = 0; update < updates; ++update) plan().run();
+}
+
+std::vector<Statistics> Population::statistics() const {
+  const std::vector<nn::OptimizerState> states = parts_->trainer->optimizer.states();
+  const std::vector<Tally> tallies = parts_->trainer->learner.tallies.read();
+  std::vector<Statistics> all(size());
+  for (std::size_t agent = 0; agent < size(); ++agent) {
+    all[agent] =
+        parts_->summarise(agent, states[agent], std::span(tallies).subspan(agent * shape().batch, shape().batch));
+  }
+  return all;
+}
+
+void Population::reset_statistics() { parts_->trainer->learner.tallies.zero(); }
+
+std::vector<Warning> Population::support_warnings(std::size_t agent) const {
+  const auto tallies = parts_->trainer->learner.tallies.read(parts_->checked(agent) * shape().batch, shape().batch);
+  std::vector<Warning> found =
+      agent::support_warnings(support(agent), *parts_->returns[agent], parts_->summarise(agent, {}, tallies).clipped);
+  // A mean passes through any spacing of atoms unchanged.
+  if (shape().head.algorithm != Algorithm::c51 && parts_->specs[agent].agent.choice == Choice::mean) {
+    std::erase_if(found, [](const Warning& warning) { return warning.code == "support_coarse"; });
+  }
+  return found;
+}
+
+std::vector<std::vector<env::Action>> Population::validate() {
+  if (!parts_->validates()) return std::vector<std::vector<env::Action>>(size());
+  std::vector<Route> routes(size());
+  for (std::size_t i = 0; i < size(); ++i) routes[i] = {&parts_->markets[i], parts_->specs[i].validation};
+  return parts_->validator().decide(routes).seeds;
+}
+
+void Population::keep_best(std::size_t agent) {
+  const Trainer& trainer = *parts_->trainer;
+  const std::size_t start = parts_->checked(agent) * trainer.layout.size();
+  trainer.best_weights.copy_from(trainer.weights.online, start, start, trainer.layout.size());
+  trainer.has_best.write(std::vector<std::uint32_t>{1}, agent);
+}
+
+void Population::observe_score(std::size_t agent, double score) const {
+  parts_->trainer->optimizer.observe_score(parts_->checked(agent), score);
+}
+
+void Population::stop(std::size_t agent) const { parts_->trainer->optimizer.stop(parts_->checked(agent)); }
+
+std::vector<float> Population::weights(std::size_t agent) const {
+  const Trainer& trainer = *parts_->trainer;
+  return trainer.weights.online.read(parts_->checked(agent) * trainer.layout.size(), trainer.layout.size());
+}
+
+std::vector<float> Population::best_weights(std::size_t agent) const {
+  const Trainer& trainer = *parts_->trainer;
+  if (trainer.has_best.read(parts_->checked(agent), 1).front() == 0) return weights(agent);
+  return trainer.best_weights.read(agent * trainer.layout.size(), trainer.layout.size());
+}
+
+AgentState Population::save(std::size_t agent) const { return parts_->trainer->save(parts_->checked(agent)); }
+
+void Population::restore(std::size_t agent, const AgentState& state) {
+  parts_->trainer->restore(parts_->checked(agent), state);
+}
+
+}  // namespace barq::agent

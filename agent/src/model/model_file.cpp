@@ -1,0 +1,94 @@
+// model.safetensors: each parameter as one tensor with the seed as its first axis, and the scaler's two vectors.
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "barq/nn/parameters.hpp"
+#include "model/model_rules.hpp"
+#include "tensor_file.hpp"
+
+namespace barq::agent {
+namespace {
+
+constexpr FileKind model_kind{"model", model_format, "Copy it again from where it was trained"};
+
+std::vector<std::size_t> stacked_shape(const nn::Parameter& parameter, std::size_t seeds) {
+  std::vector<std::size_t> shape = parameter.shape;
+  shape.insert(shape.begin(), seeds);
+  return shape;
+}
+
+std::span<const std::byte> float_tensor(const TensorFile& file, const std::string& name,
+                                        const std::vector<std::size_t>& shape) {
+  const auto found = file.tensors.find(name);
+  if (found == file.tensors.end() || !found->second.floats || found->second.shape != shape) {
+    throw InputError(fmt::format("it lacks the fp32 tensor {} of shape [{}]", name, fmt::join(shape, ", ")));
+  }
+  return found->second.bytes;
+}
+
+std::vector<float> scaler_vector(const TensorFile& file, const std::string& name, std::size_t count) {
+  const std::span<const std::byte> bytes = float_tensor(file, name, {count});
+  std::vector<float> values(count);
+  std::memcpy(values.data(), bytes.data(), bytes.size());
+  return values;
+}
+
+std::vector<std::vector<float>> unstack_weights(const TensorFile& file, const nn::ParameterLayout& layout) {
+  const auto first = file.tensors.find(layout.entries().front().name);
+  const std::size_t seeds = first == file.tensors.end() || first->second.shape.empty() ? 1 : first->second.shape[0];
+  // Every tensor is checked before anything is allocated, so the file's size bounds the memory.
+  for (const nn::Parameter& entry : layout.entries()) float_tensor(file, entry.name, stacked_shape(entry, seeds));
+  std::vector<std::vector<float>> weights(seeds);
+  for (std::vector<float>& arena : weights) arena.resize(layout.size());
+  for (const nn::Parameter& entry : layout.entries()) {
+    const std::byte* bytes = file.tensors.at(entry.name).bytes.data();
+    const std::size_t size = entry.count * sizeof(float);
+    for (std::size_t seed = 0; seed < seeds; ++seed) {
+      std::memcpy(weights[seed].data() + entry.offset, bytes + seed * size, size);
+    }
+  }
+  return weights;
+}
+
+}  // namespace
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  require_usable(model);
+  const nn::ParameterLayout layout = nn::parameter_layout(model.network);
+  TensorFile file{.metadata = {{"settings", settings_json(model)}}, .notes = model.notes};
+  file.tensors["scaler.centre"] = {true, {model.network.features}, std::as_bytes(std::span(model.scaler.centre))};
+  file.tensors["scaler.scale"] = {true, {model.network.features}, std::as_bytes(std::span(model.scaler.scale))};
+  std::vector<std::vector<float>> stacks;
+  for (const nn::Parameter& entry : layout.entries()) {
+    std::vector<float>& stack = stacks.emplace_back();
+    for (const std::vector<float>& arena : model.weights) {
+      stack.insert(stack.end(), arena.data() + entry.offset, arena.data() + entry.offset + entry.count);
+    }
+    file.tensors[entry.name] = {true, stacked_shape(entry, model.weights.size()), std::as_bytes(std::span(stack))};
+  }
+  write_tensor_file(file, model_kind, path);
+}
+
+Model load_model(const std::filesystem::path& path) {
+  return parse_model(read_tensor_bytes(path, model_kind), path.string());
+}
+
+Model parse_model(std::span<const std::byte> bytes, const std::string& name) {
+  TensorFile file = parse_tensor_file(bytes, model_kind, name);
+  try {
+    Model model = parse_settings(file.metadata["settings"]);
+    require_consistent(model);
+    model.scaler.centre = scaler_vector(file, "scaler.centre", model.network.features);
+    model.scaler.scale = scaler_vector(file, "scaler.scale", model.network.features);
+    model.weights = unstack_weights(file, nn::parameter_layout(model.network));
+    model.notes = std::move(file.notes);
+    require_usable(model);
+    return model;
+  } catch (const InputError& error) {
+    refuse_file(model_kind, name, error.what());
+  }
+}
+
+}  // namespace barq::agent
