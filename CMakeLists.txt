@@ -34,7 +34,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # A library sees its own headers and those of the libraries it links, so an include against the dependency
-# order does not compile. include/ holds its public headers and src/ its internals.
+# order does not compile. include/ holds its installed headers, internal/ those for barq's other libraries, and src/
+# its own.
 function(barq_library name)
   add_library(barq_${name} STATIC ${ARGN})
   add_library(barq::${name} ALIAS barq_${name})
@@ -43,9 +44,13 @@ function(barq_library name)
   target_include_directories(barq_${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal)
+    target_include_directories(barq_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/internal>)
+  endif()
   target_link_libraries(barq_${name} PRIVATE fmt::fmt)
 endfunction()
 
+add_subdirectory(kernels/base)
 add_subdirectory(kernels/runtime)
 add_subdirectory(env)
 add_subdirectory(nn)

@@ -1,8 +1,8 @@
 # `cmake --install`, the package that find_package(barq) reads, and the .deb.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS barq_kernels barq_env_host barq_env barq_nn barq_agent EXPORT barq-targets)
-install(DIRECTORY kernels/runtime/include/ env/include/ nn/include/ agent/include/ TYPE INCLUDE)
+install(TARGETS barq_base barq_kernels barq_env_host barq_env barq_nn barq_agent EXPORT barq-targets)
+install(DIRECTORY kernels/base/include/ kernels/runtime/include/ env/include/ nn/include/ agent/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/barq)
 install(EXPORT barq-targets NAMESPACE barq:: DESTINATION ${package_dir})

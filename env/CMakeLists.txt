@@ -6,8 +6,7 @@ if(device_sources)
 endif()
 
 barq_library(env_host ${host_sources})
-# For the header-only barq/kernels/error.hpp and random.hpp.
-target_include_directories(barq_env_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../kernels/runtime/include>)
+target_link_libraries(barq_env_host PUBLIC barq::base)
 # A feature must not depend on whether its bar fell in the vector body of a loop or in its tail.
 target_compile_options(barq_env_host PRIVATE -ffp-contract=off)
 find_package(date REQUIRED)

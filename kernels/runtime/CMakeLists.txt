@@ -14,5 +14,5 @@ add_custom_command(OUTPUT ${embedded}
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 barq_library(kernels ${sources} ${embedded})
-target_link_libraries(barq_kernels PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_link_libraries(barq_kernels PUBLIC barq::base PRIVATE OpenCL::OpenCL)
 target_include_directories(barq_kernels INTERFACE $<BUILD_INTERFACE:${kernel_root}>)

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/platform.hpp"
 #include "config/load.hpp"
 #include "study/store/identity.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 std::filesystem::path find_scenario(const std::filesystem::path& name) {
   std::error_code ignored;
   if (name.has_parent_path() || std::filesystem::is_regular_file(name, ignored)) return name;
-  const auto program_dir = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  const auto program_dir = base::program_path().parent_path();
   for (const char* folder : {BARQ_SCENARIOS_FROM_PROGRAM, "../scenarios"}) {
     auto file = (program_dir / folder / name).lexically_normal() += ".yaml";
     if (std::filesystem::is_regular_file(file, ignored)) return file;

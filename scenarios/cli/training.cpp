@@ -1,12 +1,12 @@
 #include "cli/training.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <thread>
@@ -35,7 +35,7 @@ std::jthread start_stop_deadline(const std::atomic<bool>& stop) {
       if (now < deadline) continue;
       std::fputc('\n', stderr);
       print_resume_advice();
-      _exit(exit_interrupted);
+      std::_Exit(exit_interrupted);
     }
   });
 }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <set>
 
+#include "base/platform.hpp"
 #include "config/scalars.hpp"
 #include "config/spelling.hpp"
 
@@ -21,8 +21,8 @@ bool within_range(const Rule& rule, double number) {
 }
 
 std::string absolute_path(const std::string& text, const Source& source) {
-  const char* home = std::getenv("HOME");
-  const std::filesystem::path path = text.starts_with("~/") && home != nullptr ? home + text.substr(1) : text;
+  const auto home = text.starts_with("~/") ? base::home_folder() : std::nullopt;
+  const std::filesystem::path path = home ? home->string() + text.substr(1) : text;
   // Not lexically_normal: after a symbolic link, ".." leads elsewhere than the text suggests.
   std::filesystem::path tidy;
   std::error_code ignored;

@@ -1,14 +1,11 @@
 #include "report/progress.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
-#include <string_view>
 
+#include "base/platform.hpp"
 #include "report/text.hpp"
 
 namespace barq::scenarios {
@@ -21,11 +18,6 @@ constexpr std::chrono::seconds least_log_interval{5};
 constexpr std::chrono::minutes most_log_interval{10};
 constexpr std::size_t widest_bar = 24;
 constexpr std::size_t narrowest_bar = 8;
-
-std::size_t stderr_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
 
 double share_done(const State& state) {
   return state.total == 0 ? 0 : std::min(1.0, static_cast<double>(state.done) / static_cast<double>(state.total));
@@ -62,9 +54,7 @@ std::string bar_line(const State& state, const std::string& status, std::size_t 
 
 ProgressDisplay ProgressDisplay::on_stderr(bool quiet) {
   if (quiet) return {std::cerr, Style::silent};
-  const char* terminal = std::getenv("TERM");
-  const bool live = isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-  return {std::cerr, live ? Style::bar : Style::lines};
+  return {std::cerr, base::stderr_is_terminal() ? Style::bar : Style::lines};
 }
 
 ProgressDisplay::ProgressDisplay(std::ostream& out, Style style, std::size_t columns)
@@ -91,7 +81,7 @@ void ProgressDisplay::show(const State& state, Clock::time_point now) {
     *out_ << printable(state.stage + " " + status) + "\n" << std::flush;
     return;
   }
-  *out_ << "\r" + bar_line(state, status, columns_ > 0 ? columns_ : stderr_columns()) + "\x1b[K" << std::flush;
+  *out_ << "\r" + bar_line(state, status, columns_ > 0 ? columns_ : base::stderr_columns()) + "\x1b[K" << std::flush;
   line_open_ = true;
   if (is_complete(state)) break_line();
 }

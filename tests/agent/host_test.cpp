@@ -5,9 +5,9 @@
 
 #include "barq/kernels/random.hpp"
 #include "barq/nn/parameters.hpp"
+#include "nn/tensor_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
-#include "tensor_file.hpp"
 #include "world.hpp"
 
 namespace barq::agent {
@@ -164,7 +164,7 @@ TEST_CASE("A model reads back, and no damaged one does", "[model]") {
   const auto with = [&](const std::string& old_part, const std::string& new_part) {
     std::vector<std::byte> changed =
         bytes_of_text(std::string(text).replace(text.find(old_part), old_part.size(), new_part));
-    reseal(changed);
+    nn::reseal(changed);
     return parse_model(changed, "m");
   };
   CHECK_THROWS_WITH(with(R"("format":"1")", R"("format":"2")"), has("format 2") && has("newer"));

@@ -1,6 +1,6 @@
 // Any bytes are refused with an InputError, or give a model whose settings read back the same. The checksum is made to
 // fit first, or no change would get past it.
-// Sources: agent/src/model*.cpp agent/src/tensor_file.cpp agent/src/settings.cpp
+// Sources: agent/src/model/model*.cpp nn/src/io/tensor_file.cpp agent/src/c51/settings.cpp
 // Sources: nn/src/layer_list.cpp nn/src/parameters.cpp nn/src/network.cpp
 // Seeds: tests/agent/fixtures/*.safetensors
 
@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "barq/agent/model.hpp"
-#include "model_rules.hpp"
-#include "tensor_file.hpp"
+#include "model/model_rules.hpp"
+#include "nn/tensor_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace barq::agent;
@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     while (8 + length < size && data[8 + length] == ' ') ++length;
     std::memcpy(bytes.data(), &length, sizeof length);
   }
-  reseal(bytes);
+  barq::nn::reseal(bytes);
 
   Model model;
   try {

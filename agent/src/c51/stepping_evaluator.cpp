@@ -1,30 +1,14 @@
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <functional>
-#include <future>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "barq/env/account.hpp"
+#include "base/parallel.hpp"
 #include "c51/evaluator.hpp"
 
 namespace barq::agent {
 namespace {
-
-void share_among_cores(std::size_t tasks, const std::function<void(std::size_t)>& task) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < tasks; index = next++) task(index);
-  };
-  std::vector<std::future<void>> others;
-  for (std::size_t core = 1; core < std::min<std::size_t>(tasks, std::thread::hardware_concurrency()); ++core) {
-    others.push_back(std::async(std::launch::async, work));
-  }
-  work();
-  for (auto& other : others) other.get();
-}
 
 // One trader on its route: an agent, or the average of the agents in `members`.
 struct Walker {
@@ -59,7 +43,7 @@ class SteppingEvaluator final : public Evaluator {
     const std::vector<nn::HostHead> heads = read_weights();
     for (std::size_t first = 0; first < longest(routes); first += setup_.rows) {
       const std::vector<float> encodings = encode(route_windows(setup_, routes, first));
-      share_among_cores(walkers.size(), [&](std::size_t index) { walk(walkers[index], heads, encodings); });
+      base::parallel_for(walkers.size(), [&](std::size_t index) { walk(walkers[index], heads, encodings); });
     }
 
     Decisions decisions;

@@ -6,12 +6,12 @@
 
 #include "barq/nn/parameters.hpp"
 #include "model/model_rules.hpp"
-#include "tensor_file.hpp"
+#include "nn/tensor_file.hpp"
 
 namespace barq::agent {
 namespace {
 
-constexpr FileKind model_kind{"model", model_format, "Copy it again from where it was trained"};
+constexpr nn::FileKind model_kind{"model", model_format, "Copy it again from where it was trained"};
 
 std::vector<std::size_t> stacked_shape(const nn::Parameter& parameter, std::size_t seeds) {
   std::vector<std::size_t> shape = parameter.shape;
@@ -19,7 +19,7 @@ std::vector<std::size_t> stacked_shape(const nn::Parameter& parameter, std::size
   return shape;
 }
 
-std::span<const std::byte> float_tensor(const TensorFile& file, const std::string& name,
+std::span<const std::byte> float_tensor(const nn::TensorFile& file, const std::string& name,
                                         const std::vector<std::size_t>& shape) {
   const auto found = file.tensors.find(name);
   if (found == file.tensors.end() || !found->second.floats || found->second.shape != shape) {
@@ -28,14 +28,14 @@ std::span<const std::byte> float_tensor(const TensorFile& file, const std::strin
   return found->second.bytes;
 }
 
-std::vector<float> scaler_vector(const TensorFile& file, const std::string& name, std::size_t count) {
+std::vector<float> scaler_vector(const nn::TensorFile& file, const std::string& name, std::size_t count) {
   const std::span<const std::byte> bytes = float_tensor(file, name, {count});
   std::vector<float> values(count);
   std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
 }
 
-std::vector<std::vector<float>> unstack_weights(const TensorFile& file, const nn::ParameterLayout& layout) {
+std::vector<std::vector<float>> unstack_weights(const nn::TensorFile& file, const nn::ParameterLayout& layout) {
   const auto first = file.tensors.find(layout.entries().front().name);
   const std::size_t seeds = first == file.tensors.end() || first->second.shape.empty() ? 1 : first->second.shape[0];
   // Every tensor is checked before anything is allocated, so the file's size bounds the memory.
@@ -57,7 +57,7 @@ std::vector<std::vector<float>> unstack_weights(const TensorFile& file, const nn
 void save_model(const Model& model, const std::filesystem::path& path) {
   require_usable(model);
   const nn::ParameterLayout layout = nn::parameter_layout(model.network);
-  TensorFile file{.metadata = {{"settings", settings_json(model)}}, .notes = model.notes};
+  nn::TensorFile file{.metadata = {{"settings", settings_json(model)}}, .notes = model.notes};
   file.tensors["scaler.centre"] = {true, {model.network.features}, std::as_bytes(std::span(model.scaler.centre))};
   file.tensors["scaler.scale"] = {true, {model.network.features}, std::as_bytes(std::span(model.scaler.scale))};
   std::vector<std::vector<float>> stacks;
@@ -68,15 +68,15 @@ void save_model(const Model& model, const std::filesystem::path& path) {
     }
     file.tensors[entry.name] = {true, stacked_shape(entry, model.weights.size()), std::as_bytes(std::span(stack))};
   }
-  write_tensor_file(file, model_kind, path);
+  nn::write_tensor_file(file, model_kind, path);
 }
 
 Model load_model(const std::filesystem::path& path) {
-  return parse_model(read_tensor_bytes(path, model_kind), path.string());
+  return parse_model(nn::read_tensor_bytes(path, model_kind), path.string());
 }
 
 Model parse_model(std::span<const std::byte> bytes, const std::string& name) {
-  TensorFile file = parse_tensor_file(bytes, model_kind, name);
+  nn::TensorFile file = nn::parse_tensor_file(bytes, model_kind, name);
   try {
     Model model = parse_settings(file.metadata["settings"]);
     require_consistent(model);
@@ -87,7 +87,7 @@ Model parse_model(std::span<const std::byte> bytes, const std::string& name) {
     require_usable(model);
     return model;
   } catch (const InputError& error) {
-    refuse_file(model_kind, name, error.what());
+    nn::refuse_file(model_kind, name, error.what());
   }
 }
 

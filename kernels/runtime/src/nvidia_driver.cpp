@@ -1,11 +1,10 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
 #include "barq/kernels/device.hpp"
+#include "base/platform.hpp"
 
 namespace barq::kernels {
 namespace {
@@ -16,7 +15,7 @@ bool nvidia_driver_installed() {
   std::error_code ignored;
   if (!std::filesystem::exists("/dev/nvidiactl", ignored)) return false;
   // Left loaded: the loader opens it next, and drivers do not survive being unloaded.
-  return dlopen(nvidia_library, RTLD_LAZY | RTLD_LOCAL) != nullptr;
+  return base::load_library(nvidia_library);
 }
 
 bool nvidia_driver_registered() {
@@ -34,7 +33,7 @@ bool nvidia_driver_registered() {
 void register_nvidia_driver() {
   const bool chosen_by_user = std::getenv("OCL_ICD_FILENAMES") != nullptr || std::getenv("OCL_ICD_VENDORS") != nullptr;
   if (!chosen_by_user && !nvidia_driver_registered() && nvidia_driver_installed()) {
-    setenv("OCL_ICD_FILENAMES", nvidia_library, 0);
+    base::set_environment_default("OCL_ICD_FILENAMES", nvidia_library);
   }
 }
 

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <future>
 
+#include "base/parallel.hpp"
 #include "study/judge/decision_file.hpp"
 #include "study/judge/judging.hpp"
 #include "study/judge/provenance.hpp"
-#include "study/parallel.hpp"
 #include "study/plan/design.hpp"
 #include "study/train/inputs.hpp"
 
@@ -100,8 +100,9 @@ Result evaluate_model(const kernels::Device& device, const Deployment& deploymen
   auto view = std::async(std::launch::async, [&] { return view_policy(policy, market, range, decisions.policy); });
   result.ledger = env::simulate(market, range, decisions.policy);
   result.seeds.resize(decisions.seeds.size());
-  parallel_for(result.seeds.size(),
-               [&](std::size_t seed) { result.seeds[seed] = track_of(market, range, seed, decisions.seeds[seed]); });
+  base::parallel_for(result.seeds.size(), [&](std::size_t seed) {
+    result.seeds[seed] = track_of(market, range, seed, decisions.seeds[seed]);
+  });
   judge_result(result, market, deployment.source, {.trials = 1 + scenario.verdict.prior_trials});
   if (const auto overlap = overlap_warning(deployment.model, bars, range)) add_overlap(result, *overlap);
   add_warnings(result, support_warnings.get());

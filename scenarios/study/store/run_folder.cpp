@@ -1,9 +1,6 @@
 #include "study/store/run_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +11,7 @@
 #include <utility>
 
 #include "barq/kernels/error.hpp"
+#include "base/platform.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -39,20 +37,12 @@ std::optional<std::string> read_if_present(const fs::path& path) {
   return text.str();
 }
 
-bool flush_to_disk(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return false;
-  const bool flushed = fsync(descriptor) == 0 || errno == EINVAL;
-  close(descriptor);
-  return flushed;
-}
-
 void write_flushed(const fs::path& path, const fs::path& shown, const std::function<void(std::ostream&)>& writer) {
   errno = 0;
   std::ofstream file(path, std::ios::binary);
   if (file) writer(file);
   file.close();
-  if (file && flush_to_disk(path)) return;
+  if (file && base::flush_to_disk(path)) return;
   const std::string cause = errno == 0 ? "the write failed" : std::strerror(errno);
   std::error_code ignored;
   fs::remove(path, ignored);
@@ -65,7 +55,7 @@ void move_into_place(const fs::path& from, const fs::path& to) {
   fs::create_directories(to.parent_path(), failure);
   if (!failure) fs::rename(from, to, failure);
   if (failure) throw Error(fmt::format("Could not write {}: {}.", to.string(), failure.message()));
-  flush_to_disk(to.parent_path());
+  base::flush_to_disk(to.parent_path());
 }
 
 void remove_by_extension(const fs::path& folder, std::string_view extension) {
@@ -114,16 +104,13 @@ RunFolder::RunFolder(fs::path path, Mode mode) : path_(std::move(path)), mode_(m
 void RunFolder::lock() {
   std::error_code ignored;
   fs::create_directory(state_path(), ignored);
-  const int descriptor = open((state_path() / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor < 0) {
-    throw InputError(fmt::format("Cannot write in {}: {}. Give another --out.", path_.string(), std::strerror(errno)));
+  try {
+    lock_ = std::make_shared<const base::FileLock>(state_path() / lock_name);
+  } catch (const std::system_error& failure) {
+    throw InputError(
+        fmt::format("Cannot write in {}: {}. Give another --out.", path_.string(), failure.code().message()));
   }
-  lock_.reset(new int(descriptor), [](const int* held) {
-    close(*held);
-    delete held;
-  });
-  // The system frees this lock however the process ends. Some cluster file systems have no locks; they go without.
-  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (!lock_->acquired()) {
     throw InputError(fmt::format(
         "The folder {} is locked: another barq process is writing to it. Wait for it, or give another --out.",
         path_.string()));
@@ -157,7 +144,7 @@ void RunFolder::clear(const std::vector<fs::path>& inputs) {
   for (const char* name : result_names) {
     if (written_.contains(name)) fs::remove(path_ / name);
   }
-  if (written_.contains(file_names::refit_model)) rmdir((path_ / file_names::refit).c_str());
+  if (written_.contains(file_names::refit_model)) fs::remove(path_ / file_names::refit, ignored);
   remove_checkpoints();
   fs::remove(state_path() / written_list_name);
   written_.clear();

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/platform.hpp"
+
 namespace barq::scenarios {
 
 namespace file_names {
@@ -70,7 +72,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   Mode mode_;
-  std::shared_ptr<const int> lock_;  ///< A file descriptor.
+  std::shared_ptr<const base::FileLock> lock_;  ///< A file descriptor.
   std::set<std::string> written_;
 };
 

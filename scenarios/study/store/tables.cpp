@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "study/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -58,7 +58,7 @@ void write_bar_rows(std::ostream& out, env::Range bars, const std::function<void
   constexpr std::size_t block_rows = 4096;
   std::vector<std::string> blocks(32);
   for (std::size_t first = bars.begin; first < bars.end && out; first += blocks.size() * block_rows) {
-    parallel_for(blocks.size(), [&](std::size_t block) {
+    base::parallel_for(blocks.size(), [&](std::size_t block) {
       std::ostringstream text;
       CsvWriter csv(text);
       const std::size_t begin = first + block * block_rows;

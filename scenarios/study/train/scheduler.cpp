@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "study/parallel.hpp"
+#include "base/parallel.hpp"
 #include "study/train/training_loop.hpp"
 
 namespace barq::scenarios {
@@ -29,7 +29,7 @@ struct JobGroup {
 
 std::vector<JobGroup> group_unfinished(const Learner& learner, std::span<const Job> jobs, const JobStore& store) {
   std::vector<std::optional<std::size_t>> starts(jobs.size());
-  parallel_for(jobs.size(), [&](std::size_t index) {
+  base::parallel_for(jobs.size(), [&](std::size_t index) {
     const JobRecord record = store.load(jobs[index]).record;
     if (!record.finished && record.updates < jobs[index].until) starts[index] = record.updates;
   });

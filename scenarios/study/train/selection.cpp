@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "study/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -112,7 +112,7 @@ class Tournament {
       }
     }
     scheduler_.train(jobs, stage);
-    parallel_for(players.size(), [&](std::size_t index) {
+    base::parallel_for(players.size(), [&](std::size_t index) {
       const TrialRow& row = players[index]->row;
       assess(*players[index], jobs_of(design_, row.trial, row.fold, round), scheduler_.store, by_tail_);
     });
@@ -167,7 +167,7 @@ class Tournament {
 
   std::optional<double> mean_overfit_probability() const {
     std::vector<std::optional<double>> each(folds_.size());
-    parallel_for(each.size(), [&](std::size_t fold) { each[fold] = fold_overfit_probability(folds_[fold]); });
+    base::parallel_for(each.size(), [&](std::size_t fold) { each[fold] = fold_overfit_probability(folds_[fold]); });
     double sum = 0;
     double count = 0;
     for (const std::optional<double>& one : each) {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "study/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -85,7 +85,7 @@ class TrainingLoop {
 
  private:
   void restore() {
-    parallel_for(jobs_.size(), [&](std::size_t index) {
+    base::parallel_for(jobs_.size(), [&](std::size_t index) {
       SavedJob saved = store_.load(jobs_[index]);
       if (saved.record.updates != update_) {
         throw Error(fmt::format("The checkpoint of {} changed while in use. Resume the run.", jobs_[index].name));
@@ -120,7 +120,7 @@ class TrainingLoop {
 
   void validate(bool chooses) {
     std::vector<std::vector<env::Action>> decisions = agents_.validate();
-    parallel_for(active_.size(), [&](std::size_t place) {
+    base::parallel_for(active_.size(), [&](std::size_t place) {
       const std::size_t index = active_[place];
       if (records_[index].diverged) return;
       const env::Ledger ledger = env::simulate(markets_[index], jobs_[index].split().validation, decisions[index]);
@@ -173,8 +173,8 @@ class TrainingLoop {
   }
 
   void save(const std::vector<std::size_t>& indices) {
-    parallel_for(indices.size(),
-                 [&](std::size_t place) { store_.save(jobs_[indices[place]], snapshot(indices[place])); });
+    base::parallel_for(indices.size(),
+                       [&](std::size_t place) { store_.save(jobs_[indices[place]], snapshot(indices[place])); });
   }
 
   AgentGroup& agents_;

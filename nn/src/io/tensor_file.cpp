@@ -1,4 +1,4 @@
-#include "tensor_file.hpp"
+#include "nn/tensor_file.hpp"
 
 #include <fmt/format.h>
 
@@ -14,10 +14,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "barq/agent/atomic_file.hpp"
 #include "barq/kernels/error.hpp"
+#include "base/atomic_file.hpp"
 
-namespace barq::agent {
+namespace barq::nn {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
@@ -126,7 +126,7 @@ void write_tensor_file(const TensorFile& file, const FileKind& kind, const std::
   std::vector<std::span<const std::byte>> parts{std::as_bytes(std::span(header))};
   for (const auto& [name, tensor] : file.tensors) parts.push_back(tensor.bytes);
   checksum_of(parts).copy(header.data() + digits_begin, digits_end - digits_begin);
-  write_atomically(path, parts);
+  base::write_atomically(path, parts);
 }
 
 std::vector<std::byte> read_tensor_bytes(const std::filesystem::path& path, const FileKind& kind) {
@@ -184,4 +184,4 @@ void reseal(std::span<std::byte> bytes) {
   std::memcpy(bytes.data() + digits_begin, checksum_of({&whole, 1}).data(), digits_end - digits_begin);
 }
 
-}  // namespace barq::agent
+}  // namespace barq::nn

@@ -9,7 +9,7 @@
 #include <vector>
 
 // safetensors files whose metadata starts with a checksum of the whole file and names a kind and a format.
-namespace barq::agent {
+namespace barq::nn {
 
 struct FileKind {
   std::string_view name;  ///< "model" or "checkpoint"
@@ -43,4 +43,4 @@ TensorFile parse_tensor_file(std::span<const std::byte> bytes, const FileKind& k
 /// Makes the checksum fit the other bytes, so that tests reach the checks behind it.
 void reseal(std::span<std::byte> bytes);
 
-}  // namespace barq::agent
+}  // namespace barq::nn

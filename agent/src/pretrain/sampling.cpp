@@ -6,9 +6,9 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 
 #include "barq/kernels/random.hpp"
+#include "barq/nn/sampling.hpp"
 #include "pretrain/token_predictor.hpp"
 
 namespace barq::agent {
@@ -70,14 +70,8 @@ void append_scaled(env::Bars& path, const env::Bars& source, std::size_t model, 
   for (std::size_t i = 0; i < source.extra.size(); ++i) path.extra[i].values.push_back(source.extra[i].values[model]);
 }
 
-/// `unit` lies in (0, 1).
-std::size_t draw_token(const std::vector<double>& chances, double unit) {
-  std::size_t drawn = 0;
-  for (std::size_t token = 0; token < chances.size() && unit > 0; ++token) {
-    if (chances[token] > 0) drawn = token;
-    unit -= chances[token];
-  }
-  return drawn;
+nn::Sampling sampling_of(const SampleSettings& settings) {
+  return {settings.temperature, settings.top_k, settings.top_p};
 }
 
 }  // namespace
@@ -91,37 +85,11 @@ void validate(const SampleSettings& settings) {
   if (settings.bars == 0 || settings.bars > most_bars / settings.paths) {
     throw InputError(fmt::format("bars is {}. Make it between 1 and {}", settings.bars, most_bars / settings.paths));
   }
-  if (!(settings.temperature >= 0) || std::isinf(settings.temperature)) {
-    throw InputError(fmt::format("temperature is {}. Make it 0 or more", settings.temperature));
-  }
-  if (!(settings.top_p > 0 && settings.top_p <= 1)) {
-    throw InputError(fmt::format("top-p is {}. Make it more than 0 and at most 1", settings.top_p));
-  }
+  nn::validate(sampling_of(settings));
 }
 
 std::vector<double> token_chances(std::span<const float> logits, const SampleSettings& settings) {
-  if (std::any_of(logits.begin(), logits.end(), [](float logit) { return std::isnan(logit); })) {
-    throw Error("the pretrained model gave a logit that is not a number. Pretrain it at a lower learning rate");
-  }
-  std::vector<std::size_t> ranked(logits.size());
-  std::iota(ranked.begin(), ranked.end(), 0);
-  std::stable_sort(ranked.begin(), ranked.end(), [&](std::size_t a, std::size_t b) { return logits[a] > logits[b]; });
-  const std::size_t most = settings.temperature == 0 ? 1 : settings.top_k;
-  if (most > 0 && most < ranked.size()) ranked.resize(most);
-
-  std::vector<double> chances(logits.size());
-  double total = 0;
-  for (const std::size_t token : ranked) {
-    const double below = double{logits[token]} - logits[ranked.front()];
-    total += chances[token] = below == 0 ? 1 : std::exp(below / settings.temperature);
-  }
-  double kept = 0;
-  for (const std::size_t token : ranked) {
-    if (settings.top_p < 1 && kept >= settings.top_p * total) chances[token] = 0;
-    kept += chances[token];
-  }
-  for (double& chance : chances) chance /= kept;
-  return chances;
+  return nn::token_chances(logits, sampling_of(settings));
 }
 
 std::vector<env::Bars> sample_bars(const kernels::Device& device, const Pretrained& model, const env::Bars& bars,
@@ -160,7 +128,7 @@ std::vector<env::Bars> sample_bars(const kernels::Device& device, const Pretrain
       const auto words = kernels::random_words(settings.seed, sampling_purpose, static_cast<std::uint32_t>(step),
                                                static_cast<std::uint32_t>(path));
       const auto chances = token_chances(std::span(logits).subspan(path * tokens, tokens), settings);
-      const std::vector<std::size_t>& alike = examples[draw_token(chances, (words[0] + 0.5) * 0x1p-32)];
+      const std::vector<std::size_t>& alike = examples[nn::draw_token(chances, (words[0] + 0.5) * 0x1p-32)];
       append_scaled(paths[path], bars, alike[words[1] % alike.size()], time);
     }
   }

@@ -1,4 +1,4 @@
-#include "study/parallel.hpp"
+#include "base/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace barq::scenarios {
+namespace barq::base {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
   std::vector<std::exception_ptr> failures(count);
@@ -31,4 +31,4 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   }
 }
 
-}  // namespace barq::scenarios
+}  // namespace barq::base

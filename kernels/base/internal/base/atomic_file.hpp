@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <span>
+#include <string_view>
+
+namespace barq::base {
+
+/// Writes PATH.tmp, flushes that to the disk and renames it. So after a crash, a full disk or an exception from
+/// `writer`, `path` holds all of its old content or all of the new. Throws Error with the system's reason.
+void write_atomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& writer);
+void write_atomically(const std::filesystem::path& path, std::string_view bytes);
+void write_atomically(const std::filesystem::path& path, std::span<const std::span<const std::byte>> parts);
+
+}  // namespace barq::base

@@ -1,0 +1,97 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "base/platform.hpp"
+
+namespace barq::base {
+namespace {
+
+void handle_signal(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+}  // namespace
+
+bool flush_to_disk(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool flushed = fsync(descriptor) == 0 || errno == EINVAL;  // not every file system can
+  close(descriptor);
+  return flushed;
+}
+
+bool is_out_of_space(std::error_code cause) { return cause.value() == ENOSPC || cause.value() == EDQUOT; }
+
+FileLock::FileLock(const std::filesystem::path& path)
+    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) throw std::system_error(errno, std::generic_category());
+  acquired_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+FileLock::~FileLock() { close(descriptor_); }
+
+std::size_t available_memory_bytes() {
+  auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  std::ifstream figures("/proc/meminfo");
+  for (std::string word; figures >> word;) {
+    if (std::size_t kibibytes = 0; word == "MemAvailable:" && figures >> kibibytes) bytes = kibibytes * 1024;
+  }
+  for (const char* container_limit : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (std::size_t limit = 0; std::ifstream(container_limit) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+std::filesystem::path program_path() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
+}
+
+std::optional<std::filesystem::path> home_folder() {
+  if (const char* home = std::getenv("HOME")) return home;
+  return std::nullopt;
+}
+
+void set_environment_default(const char* name, const char* value) { setenv(name, value, 0); }
+
+bool load_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL) != nullptr; }
+
+bool stderr_is_terminal() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+std::size_t stderr_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void on_stop_signals(void (*handler)(int)) {
+  handle_signal(SIGINT, handler);
+  handle_signal(SIGTERM, handler);
+  if (!is_ignored(SIGHUP)) handle_signal(SIGHUP, handler);
+}
+
+void survive_file_size_limit() { handle_signal(SIGXFSZ, SIG_IGN); }
+
+}  // namespace barq::base
