@@ -25,7 +25,7 @@ if(BARQ_BUILD_PROGRAM)
   file(GLOB ready_made CONFIGURE_DEPENDS scenarios/*.yaml scenarios/*.json)
   install(FILES ${ready_made} DESTINATION ${CMAKE_INSTALL_DATADIR}/barq/scenarios)
 endif()
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CONTRIBUTING.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC)
 
