@@ -1,5 +1,5 @@
 // Any bytes give either an InputError or valid bars, whose features are finite and which read back as written.
-// Sources: env/src/bars.cpp env/src/time.cpp env/src/writer.cpp env/src/reader/*.cpp env/src/features/*.cpp
+// Sources: env/src/bars.cpp env/src/time.cpp env/src/writer.cpp env/src/reader/**/*.cpp env/src/features/*.cpp
 // Seeds: tests/fuzz/bars/*
 
 #include <algorithm>

@@ -13,7 +13,7 @@ namespace {
 struct Spellings {
   Role role;
   int rank;
-  std::string_view words;  ///< folded, each between spaces
+  std::string_view words;  ///< each between spaces
 };
 
 constexpr std::array<Spellings, 15> column_spellings{{
@@ -58,10 +58,10 @@ bool holds_word(std::string_view words, const std::string& word) {
 
 std::optional<NameMatch> match_word(const std::string& word) {
   static const auto matches = [] {
-    std::unordered_map<std::string_view, NameMatch> result;
+    std::unordered_map<std::string, NameMatch> result;
     for (const auto& [role, rank, words] : column_spellings) {
       for (std::string_view rest = words.substr(1); !rest.empty(); rest.remove_prefix(rest.find(' ') + 1)) {
-        result.emplace(rest.substr(0, rest.find(' ')), NameMatch{role, rank});
+        result.emplace(folded(rest.substr(0, rest.find(' '))), NameMatch{role, rank});
       }
     }
     return result;

@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -13,25 +12,21 @@
 namespace barq::env::reader {
 namespace {
 
-constexpr std::size_t exact_digits = 15;
+/// All of `text`, as C++ spells a finite number.
+std::optional<double> read_plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
 
-/// Up to 15 digits and a decimal mark. The digits and the power of ten are exact, so the quotient is correctly rounded.
-std::optional<double> parse_short_number(std::string_view text, char decimal) {
-  static constexpr std::array<double, exact_digits> powers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
-                                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-  if (text.empty() || text.size() > exact_digits || !is_digit(text.front())) return std::nullopt;
-  std::int64_t digits = 0;
-  std::size_t at = 0;
-  const auto read_digits = [&] {
-    for (; at < text.size() && is_digit(text[at]); ++at) digits = digits * 10 + (text[at] - '0');
-  };
-  read_digits();
-  if (at == text.size()) return static_cast<double>(digits);
-  if (text[at] != decimal) return std::nullopt;
-  const std::size_t fraction = ++at;
-  read_digits();
-  if (at != text.size()) return std::nullopt;
-  return static_cast<double>(digits) / powers[at - fraction];
+/// Digits and a decimal mark, which is what nearly every cell holds.
+std::optional<double> read_bare_number(std::string_view text, char decimal) {
+  if (text.empty() || !is_digit(text.front())) return std::nullopt;
+  if (decimal == '.') return read_plain_number(text);
+  std::string swapped(text);
+  for (char& c : swapped) c = c == ',' ? '.' : c == '.' ? ',' : c;
+  return read_plain_number(swapped);
 }
 
 std::string_view without_currency(std::string_view text) {
@@ -73,7 +68,7 @@ std::string without_grouping(std::string_view text, char decimal) {
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
-  if (const auto value = parse_short_number(text, decimal)) return value;
+  if (const auto value = read_bare_number(text, decimal)) return value;
 
   if (std::none_of(text.begin(), text.end(), is_digit)) return std::nullopt;
 
@@ -89,11 +84,8 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
     text.remove_suffix(1);
   }
 
-  const std::string plain = without_grouping(text, decimal);
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value)) return std::nullopt;
-  return negative ? -value : value;
+  const auto value = read_plain_number(without_grouping(text, decimal));
+  return value && negative ? -*value : value;
 }
 
 std::optional<double> parse_quantity(std::string_view text, char decimal) {

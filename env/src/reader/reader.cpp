@@ -7,57 +7,22 @@
 #include <fstream>
 #include <system_error>
 
-#include "reader/cleaning.hpp"
-#include "reader/inspection.hpp"
-#include "reader/ordering.hpp"
-#include "reader/resample.hpp"
-#include "verdict/leaks.hpp"
+#include "reader/clean/bar_file.hpp"
+#include "reader/csv/row_parser.hpp"
 
 namespace barq::env::reader {
 namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 19;
 
-void keep_date_range(Rows& rows, const ReadOptions& options, const RowsRead& read) {
-  if (!options.from && !options.to) return;
-  rows.keep_if([&](std::size_t row) {
-    const Time at = options.resample ? period_start(rows.bars.time[row], *options.resample) : rows.bars.time[row];
-    return at >= options.from.value_or(at) && at <= options.to.value_or(at);
-  });
-  if (rows.size() == 0) {
-    throw InputError(fmt::format("no bar lies between data.from ({}) and data.to ({}): the file runs from {} to {}",
-                                 options.from ? format_time(*options.from) : "unset",
-                                 options.to ? format_time(*options.to) : "unset", format_time(read.first_time),
-                                 format_time(read.last_time)));
-  }
-}
-
 /// `source` gives pieces of piece_bytes, then the rest. `size` is 0 when it is unknown.
 BarFile read_source(const ByteSource& source, std::uintmax_t size, const ReadOptions& options) {
   check_file_size(size);
   const std::string start(source());
   const Layout layout = detect_layout(start, start.size() < piece_bytes, options);
-  BarFile file{.format = layout.format, .warnings = layout.warnings};
-
-  Findings findings;
   LineReader lines(start, source, layout.format.encoding);
   const std::size_t expected_rows = std::min<std::uintmax_t>(size / layout.line_bytes * 5 / 4, max_bar_rows / 4);
-  Rows rows = order_by_time(parse_rows(lines, layout, options, expected_rows, findings), layout, options, file.format,
-                            findings);
-  Bars& bars = rows.bars;
-  file.read = {rows.size(), bars.time.front(), bars.time.back(), bars.open.front(), bars.close.back()};
-
-  keep_date_range(rows, options, file.read);
-  clean(rows, findings);
-  bars.point = detect_point(bars, layout, file.warnings);
-  adjust_prices(rows);
-  inspect_rows(rows, findings);
-  findings.report(options.strict, file);
-
-  file.bars = options.resample ? resample(bars, *options.resample, file.warnings) : std::move(bars);
-  check_spread(file.bars, file.warnings);
-  check_for_leaks(file.bars, file.warnings);
-  return file;
+  return make_bar_file(parse_rows(lines, layout, options, expected_rows), options);
 }
 
 BarFile read_named_source(const ByteSource& source, std::uintmax_t size, const ReadOptions& options,

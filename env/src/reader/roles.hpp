@@ -1,11 +1,37 @@
 #pragma once
 
-#include "reader/layout.hpp"
+#include <array>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "barq/env/reader.hpp"
+#include "reader/column_names.hpp"
+#include "reader/header.hpp"
 
 namespace barq::env::reader {
 
-/// Fills `layout.column` and `layout.extra` from the options, else the header's names, else the usual order.
-/// `layout.time` must be known.
-void assign_roles(const Sample& sample, const ReadOptions& options, Layout& layout);
+/// Which column holds what.
+struct Roles {
+  std::array<std::optional<std::size_t>, role_names.size()> column;  ///< by Role; the four prices are always set
+  std::vector<std::size_t> extra;                                    ///< in the order of ReadOptions::extra
+};
+
+/// By role, the columns that fit it best.
+using Candidates = std::array<std::vector<std::size_t>, role_names.size()>;
+
+/// Whether two columns hold the same values.
+using SameValues = std::function<bool(std::size_t, std::size_t)>;
+
+/// Leaves out the columns in `taken`.
+Candidates candidates_by_name(const Header& header, const std::vector<std::size_t>& taken);
+
+/// From the options, else from `candidates`. The date and the time are left to the caller.
+Roles assign_roles(const Header& header, Candidates candidates, const SameValues& same, const ReadOptions& options,
+                   std::vector<Warning>& warnings);
+
+/// Lists the used columns in `format`, and the unused ones that are `filled`.
+void describe_roles(const Header& header, const Roles& roles, const std::function<bool(std::size_t)>& filled,
+                    FileFormat& format);
 
 }  // namespace barq::env::reader

@@ -162,6 +162,12 @@ std::optional<double> plain_decimal(std::string_view text) {
 
 }  // namespace
 
+bool is_supported_time(Time at) {
+  static const Time earliest = make_time({first_year});
+  static const Time end = make_time({last_year + 1});
+  return at >= earliest && at < end;
+}
+
 std::optional<Time> checked_date(int year, int month, int day) {
   if (year < 100) year += year < 50 ? 2000 : 1900;
   if (year < first_year || year > last_year || month > 12 || day > 31) return std::nullopt;
@@ -214,7 +220,7 @@ std::optional<Stamp> parse_unix_stamp(std::string_view text, std::int64_t per_se
   if (take_digits(text, 1).count == 1) per_second = std::max<std::int64_t>(per_second / 10, 1);
   if (take(text, ".") || take(text, ",")) take_digits(text, 9);
   const Time seconds = (negative ? -count : count) / per_second;
-  if (!text.empty() || seconds < make_time({first_year}) || seconds > make_time({last_year})) return std::nullopt;
+  if (!text.empty() || !is_supported_time(seconds)) return std::nullopt;
   return Stamp{.seconds = seconds, .has_offset = true};
 }
 

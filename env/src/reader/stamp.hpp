@@ -20,6 +20,9 @@ struct Stamp {
   std::uint16_t third = 0;
 };
 
+/// Whether a time lies in the years 1600 to 2999.
+bool is_supported_time(Time at);
+
 /// Midnight of a date that exists. A year below 100 means 1950 to 2049.
 std::optional<Time> checked_date(int year, int month, int day);
 

@@ -8,6 +8,7 @@ namespace barq::env::reader {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_visible(char c) { return c > ' ' && c < 0x7F; }
 
 /// Without blanks at either end: ASCII ones, no-break and zero-width spaces, and byte-order marks.
 std::string_view trim(std::string_view text);
@@ -29,17 +30,5 @@ bool is_utf8(std::string_view text);
 
 /// Text from a file, made fit for a message: short, valid UTF-8 and free of control characters.
 std::string printable(std::string_view text, std::size_t longest = 60);
-
-using Cells = std::vector<std::string_view>;
-
-/// The trimmed, unquoted cells of a line. A separator of ' ' stands for any run of blanks.
-void split_cells(std::string_view line, char separator, Cells& cells);
-
-/// The count of cells up to the last that is not empty.
-std::size_t filled_width(const Cells& cells);
-
-inline std::string_view cell_at(const Cells& cells, std::size_t column) {
-  return column < cells.size() ? cells[column] : std::string_view{};
-}
 
 }  // namespace barq::env::reader

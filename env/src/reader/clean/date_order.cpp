@@ -1,4 +1,4 @@
-#include "reader/date_order.hpp"
+#include "reader/clean/date_order.hpp"
 
 #include <fmt/format.h>
 

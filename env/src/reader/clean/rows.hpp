@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "barq/env/bars.hpp"
 #include "columns.hpp"
-#include "reader/findings.hpp"
-#include "reader/layout.hpp"
-#include "reader/lines.hpp"
+#include "reader/clean/findings.hpp"
+#include "reader/roles.hpp"
+#include "reader/stamp.hpp"
 
 namespace barq::env::reader {
 
@@ -47,14 +48,28 @@ struct Rows {
   }
 };
 
-/// In file order, with the times still as written: `rows.bars.time` is empty.
+/// What any parser hands to cleaning. The rows are in the source's order, and `rows.bars.time` is empty.
 struct ParsedRows {
   Rows rows;
-  std::vector<Stamp> stamps;
+  std::vector<Stamp> stamps;  ///< the times as written
+  FileFormat format;
+  Findings findings;
+  std::vector<Warning> warnings;
+  int padded_decimals = -1;  ///< the count of decimals, when every price shows the same
 };
 
-/// Throws InputError when most rows cannot be read. `expected_rows` sizes the arrays.
-ParsedRows parse_rows(LineReader& lines, const Layout& layout, const ReadOptions& options, std::size_t expected_rows,
-                      Findings& findings);
+inline constexpr double missing_value = std::numeric_limits<double>::quiet_NaN();
+
+/// A column of the source, and the array that its values go to.
+struct Target {
+  std::size_t column;
+  std::string_view role;
+  bool needed;  ///< whether a row without it is dropped
+  std::vector<double>* values;
+};
+
+/// The arrays of `parsed` that a parser must fill, with room for `expected_rows`.
+std::vector<Target> bind_columns(const Roles& roles, const ReadOptions& options, std::size_t expected_rows,
+                                 ParsedRows& parsed);
 
 }  // namespace barq::env::reader

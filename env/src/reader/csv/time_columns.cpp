@@ -1,4 +1,4 @@
-#include "reader/time_columns.hpp"
+#include "reader/csv/time_columns.hpp"
 
 #include <fmt/format.h>
 
@@ -52,7 +52,7 @@ std::vector<TimeColumns> allowed_styles(const std::string& format) {
 std::optional<std::size_t> chosen_column(const Sample& sample, const ReadOptions& options, const std::string& role) {
   const auto choice = options.columns.find(role);
   if (choice == options.columns.end() || choice->second == "none") return std::nullopt;
-  return sample.find_column(choice->second, "data.columns." + role);
+  return sample.columns().find(choice->second, "data.columns." + role);
 }
 
 /// The columns whose names speak of a date or a time, best first.
@@ -143,6 +143,11 @@ std::string TimeColumns::text(const Cells& cells) const {
   return clock ? fmt::format("{} {}", cell_at(cells, date), cell_at(cells, *clock)) : std::string(cell_at(cells, date));
 }
 
+std::string TimeColumns::name() const {
+  if (style == Style::pattern) return pattern;
+  return style == Style::serial ? "spreadsheet" : style == Style::unix_time ? "unix" : "unambiguous dates";
+}
+
 std::optional<Stamp> TimeColumns::read(const Cells& cells) const {
   if (style == Style::pattern) {
     // The pattern may cover the time of day or leave it to its column.
@@ -180,7 +185,7 @@ TimeColumns detect_time_columns(const Sample& sample, const ReadOptions& options
   if (!chosen && chosen_time) candidates.insert(candidates.begin(), *chosen_time);
   const std::size_t named = candidates.size();
   constexpr std::size_t leading_columns = 16;
-  for (std::size_t column = 0; !chosen && column < std::min(sample.width(), leading_columns); ++column) {
+  for (std::size_t column = 0; !chosen && column < std::min(sample.columns().width, leading_columns); ++column) {
     candidates.push_back(column);
   }
 
@@ -197,7 +202,7 @@ TimeColumns detect_time_columns(const Sample& sample, const ReadOptions& options
   throw InputError(fmt::format(
       "no column holds times that can be read: {} has '{}'. Name the column in data.columns.date, or give its form in "
       "data.time_format, such as \"%d.%m.%Y %H:%M\". {}",
-      sample.column_name(column), printable(cell_at(sample.data().front(), column)), sample.describe_columns()));
+      sample.columns().name(column), printable(cell_at(sample.data().front(), column)), sample.columns().description));
 }
 
 }  // namespace barq::env::reader

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reader/rows.hpp"
+#include "reader/clean/rows.hpp"
 
 namespace barq::env::reader {
 

@@ -1,4 +1,4 @@
-#include "reader/findings.hpp"
+#include "reader/clean/findings.hpp"
 
 #include <fmt/format.h>
 
@@ -56,12 +56,12 @@ std::string Findings::describe(Fault fault) const {
   const std::size_t shown = std::min(found.lines.size(), lines_shown);
   const std::string_view plural = found.count == 1 ? "" : "s";
   std::string text =
-      fmt::format("{} row{} {}, at line{} {}", found.count, plural, policies[static_cast<std::size_t>(fault)].fault,
-                  plural, fmt::join(found.lines.data(), found.lines.data() + shown, ", "));
+      fmt::format("{} row{} {}, at {}{} {}", found.count, plural, policies[static_cast<std::size_t>(fault)].fault,
+                  place_, plural, fmt::join(found.lines.data(), found.lines.data() + shown, ", "));
   if (found.count > shown) text += fmt::format(" and {} more", found.count - shown);
   if (found.example.empty()) return text;
   return found.count == 1 ? fmt::format("{} ({})", text, found.example)
-                          : fmt::format("{} (line {}: {})", text, found.example_line, found.example);
+                          : fmt::format("{} ({} {}: {})", text, place_, found.example_line, found.example);
 }
 
 void Findings::report(bool strict, BarFile& file) const {

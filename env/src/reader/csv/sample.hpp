@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "barq/env/reader.hpp"
+#include "reader/csv/cells.hpp"
+#include "reader/header.hpp"
 #include "reader/text.hpp"
 
 namespace barq::env::reader {
@@ -37,17 +39,8 @@ class Sample {
   /// The rows of the body that have four numbers or more.
   const std::vector<Cells>& data() const { return data_; }
 
-  /// The commonest count of cells in data(), or the header's if that is larger.
-  std::size_t width() const { return width_; }
-
-  /// A column's header name, else its position from 1.
-  std::string column_name(std::size_t column) const;
-
-  /// The column with this header name or position. Throws InputError naming `key`.
-  std::size_t find_column(const std::string& name, std::string_view key) const;
-
-  /// For messages: the header's names, or the first row.
-  std::string describe_columns() const;
+  /// Their width is the commonest count of cells in data(), or the header's if that is larger.
+  const Header& columns() const { return columns_; }
 
  private:
   void find_header(const ReadOptions& options);
@@ -58,7 +51,7 @@ class Sample {
   std::vector<SampleRow> rows_;
   std::optional<std::size_t> header_;
   std::vector<Cells> data_;
-  std::size_t width_ = 0;
+  Header columns_;
 };
 
 /// With either decimal mark.

@@ -1,4 +1,4 @@
-#include "reader/ordering.hpp"
+#include "reader/clean/ordering.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "reader/date_order.hpp"
+#include "reader/clean/date_order.hpp"
 #include "reader/zone.hpp"
 
 namespace barq::env::reader {
@@ -45,7 +45,8 @@ void check_zones_known(const ParsedRows& parsed, const ReadOptions& options) {
   const bool mixed =
       std::any_of(stamps.begin(), stamps.end(), [](const Stamp& stamp) { return stamp.offset_minutes != 0; });
   if (!mixed && options.to_time_zone.empty()) return;
-  throw InputError(fmt::format("the time at line {} has no offset from UTC, {}. Give its zone in data.time_zone",
+  throw InputError(fmt::format("the time at {} {} has no offset from UTC, {}. Give its zone in data.time_zone",
+                               parsed.findings.place(),
                                parsed.rows.line[static_cast<std::size_t>(plain - stamps.begin())],
                                mixed ? "though others have one" : "so data.to_time_zone cannot convert it"));
 }
@@ -75,25 +76,18 @@ void sort_rows(Rows& rows) {
   });
 }
 
-std::string name_time_format(const TimeColumns& columns, const std::string& order) {
-  using enum TimeColumns::Style;
-  if (columns.style == pattern) return columns.pattern;
-  if (columns.style == serial) return "spreadsheet";
-  if (columns.style == unix_time) return "unix";
-  return order.empty() ? "unambiguous dates" : order;
-}
-
 }  // namespace
 
-Rows order_by_time(ParsedRows parsed, const Layout& layout, const ReadOptions& options, FileFormat& format,
-                   Findings& findings) {
+void order_by_time(ParsedRows& parsed, const ReadOptions& options) {
+  FileFormat& format = parsed.format;
+  Findings& findings = parsed.findings;
   Zone source(options.time_zone, "data.time_zone");
   Zone target(options.to_time_zone, "data.to_time_zone");
   const std::string order = settle_date_order(parsed, options.time_format);
   if (!order.empty()) drop_impossible_dates(parsed, order, findings);
   check_zones_known(parsed, options);
 
-  format.time_format = name_time_format(layout.time, order);
+  if (!order.empty()) format.time_format = order;
   const bool zoned = parsed.stamps.front().has_offset || !options.time_zone.empty();
   format.clock = !options.to_time_zone.empty() ? options.to_time_zone : zoned ? "UTC" : "";
   format.newest_first = runs_newest_first(parsed.stamps);
@@ -104,6 +98,7 @@ Rows order_by_time(ParsedRows parsed, const Layout& layout, const ReadOptions& o
     rows.for_each_array([](auto& values) { std::reverse(values.begin(), values.end()); });
   }
   std::vector<Time>& times = rows.bars.time = steady_times(parsed.stamps, source);
+  parsed.stamps = std::vector<Stamp>();
   for (std::size_t row = 1; row < times.size(); ++row) {
     if (times[row] < times[row - 1]) findings.add(Fault::out_of_order, rows.line[row]);
   }
@@ -111,7 +106,6 @@ Rows order_by_time(ParsedRows parsed, const Layout& layout, const ReadOptions& o
     for (Time& at : times) at = target.from_utc(at);
   }
   sort_rows(rows);
-  return std::move(rows);
 }
 
 }  // namespace barq::env::reader

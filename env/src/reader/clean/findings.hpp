@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "barq/env/reader.hpp"
 
@@ -28,6 +29,13 @@ enum class Fault : std::uint8_t {
 /// Counts faults by kind, with their lines.
 class Findings {
  public:
+  Findings() = default;
+
+  /// `place` is what the source calls the things that it counts, in messages.
+  explicit Findings(std::string_view place) : place_(place) {}
+
+  std::string_view place() const { return place_; }
+
   /// `describe()` is called for a kind's first fault only, and gives the example in its message.
   template <class Describe>
   void add(Fault fault, std::size_t line, Describe describe) {
@@ -55,6 +63,7 @@ class Findings {
   Entry& entry(Fault fault) { return entries_[static_cast<std::size_t>(fault)]; }
 
   std::array<Entry, static_cast<std::size_t>(Fault::count)> entries_;
+  std::string_view place_ = "line";
 };
 
 }  // namespace barq::env::reader

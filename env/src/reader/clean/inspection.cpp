@@ -1,9 +1,11 @@
-#include "reader/inspection.hpp"
+#include "reader/clean/inspection.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "reader/text.hpp"
 
 namespace barq::env::reader {
 namespace {
@@ -104,7 +106,7 @@ void inspect_rows(const Rows& rows, Findings& findings) {
   find_suspect_jumps(rows, findings);
 }
 
-double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>& warnings) {
+double detect_point(const Bars& bars, int padded_decimals, std::vector<Warning>& warnings) {
   constexpr std::size_t enough_bars = 100;  // 400 prices do not all end in 0 by chance
   constexpr int metatrader_decimals = 5;
   const std::size_t first = std::min(bars.size(), enough_bars);
@@ -112,7 +114,7 @@ double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>
   if (bars.spread.empty()) return std::pow(10.0, -needed);
 
   // A spread counts points of the broker's format, which shows trailing zeros too.
-  const int shown = layout.padded_decimals;
+  const int shown = padded_decimals;
   const bool padding_counts = shown <= metatrader_decimals || (shown <= most_decimals && bars.size() < enough_bars);
   const int decimals = padding_counts ? std::max(needed, shown) : needed;
   const int overall = std::max(needed, decimals_needed(bars, {first, bars.size()}));

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "reader/sample.hpp"
+#include "reader/csv/sample.hpp"
 #include "reader/stamp.hpp"
 
 namespace barq::env::reader {
@@ -21,6 +21,9 @@ struct TimeColumns {
   std::string pattern;
 
   std::optional<Stamp> read(const Cells& cells) const;
+
+  /// For FileFormat::time_format.
+  std::string name() const;
 
   /// The cells that `read` reads, joined by a space.
   std::string text(const Cells& cells) const;

@@ -1,4 +1,4 @@
-#include "reader/layout.hpp"
+#include "reader/csv/layout.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,8 @@
 #include <memory>
 #include <set>
 
-#include "reader/decoder.hpp"
 #include "reader/numbers.hpp"
-#include "reader/roles.hpp"
+#include "reader/source/decoder.hpp"
 
 namespace barq::env::reader {
 namespace {
@@ -54,7 +53,7 @@ char detect_decimal_mark(const Sample& sample, Layout& layout) {
     for (const Cells& cells : sample.data()) {
       for (std::size_t column = 0; column < cells.size(); ++column) {
         const bool price = std::any_of(price_roles.begin(), price_roles.end(),
-                                       [&](Role role) { return layout.column[role] == column; });
+                                       [&](Role role) { return layout.roles.column[role] == column; });
         if (price != prices_only || column == layout.time.date || column == layout.time.clock) continue;
         const char mark = proven_decimal_mark(cells[column]);
         lead_of_points += mark == '.' ? 1 : mark == ',' ? -1 : 0;
@@ -63,7 +62,7 @@ char detect_decimal_mark(const Sample& sample, Layout& layout) {
     if (lead_of_points != 0) return lead_of_points > 0 ? '.' : ',';
   }
   for (const Cells& cells : sample.data()) {
-    const std::string_view price = cell_at(cells, *layout.column[close]);
+    const std::string_view price = cell_at(cells, *layout.roles.column[close]);
     const std::size_t at = price.find_first_of(".,");
     if (at == std::string_view::npos || !any_number(price)) continue;
     const char mark = price[at];
@@ -83,7 +82,7 @@ int count_padded_decimals(const Sample& sample, const Layout& layout) {
   std::set<std::size_t> counts;
   for (const Cells& cells : sample.data()) {
     for (const Role role : price_roles) {
-      const std::string_view price = cell_at(cells, *layout.column[role]);
+      const std::string_view price = cell_at(cells, *layout.roles.column[role]);
       if (!parse_number(price, layout.format.decimal)) continue;
       const std::size_t mark = price.find(layout.format.decimal);
       counts.insert(mark == std::string_view::npos ? 0 : price.find_last_of("0123456789") - mark);
@@ -112,18 +111,47 @@ void find_first_data_line(const Sample& sample, Layout& layout) {
   }
 }
 
-void describe_layout(const Sample& sample, Layout& layout) {
-  std::set<std::size_t> used(layout.extra.begin(), layout.extra.end());
-  for (std::size_t role = 0; role < role_names.size(); ++role) {
-    if (!layout.column[role]) continue;
-    used.insert(*layout.column[role]);
-    layout.format.columns.emplace_back(role_names[role], sample.column_name(*layout.column[role]));
-  }
-  for (std::size_t column = 0; column < sample.width(); ++column) {
-    const bool filled = std::any_of(sample.data().begin(), sample.data().end(),
-                                    [&](const Cells& cells) { return !cell_at(cells, column).empty(); });
-    if (filled && !used.contains(column)) layout.format.unused_columns.push_back(sample.column_name(column));
-  }
+/// Without a header: open, high, low, close and perhaps volume, from the first number after the time.
+Candidates candidates_by_position(const Sample& sample, const TimeColumns& times) {
+  const auto numeric = [&](std::size_t column) {
+    const auto count = std::count_if(sample.data().begin(), sample.data().end(), [&](const Cells& cells) {
+      return parse_quantity(cell_at(cells, column), '.') || parse_quantity(cell_at(cells, column), ',');
+    });
+    return count * 2 > std::ssize(sample.data());
+  };
+  std::size_t first = std::max(times.date, times.clock.value_or(0)) + 1;
+  const std::size_t latest_first = first + 4;
+  while (first < latest_first && !numeric(first)) ++first;
+
+  Candidates candidates;
+  if (share_of_consistent_bars(sample, first) < 0.5) return candidates;
+  for (std::size_t at = 0; at < price_roles.size(); ++at) candidates[price_roles[at]] = {first + at};
+  // A further price, such as a volume-weighted one, may stand before the volume.
+  const bool fifth_price = std::all_of(sample.data().begin(), sample.data().end(), [&](const Cells& cells) {
+    const auto value = any_number(cell_at(cells, first + 4));
+    return value >= any_number(cell_at(cells, first + 2)) && value <= any_number(cell_at(cells, first + 1));
+  });
+  const std::size_t next = first + (fifth_price && numeric(first + 5) ? 5 : 4);
+  if (numeric(next)) candidates[volume] = {next};
+  return candidates;
+}
+
+void find_roles(const Sample& sample, const ReadOptions& options, Layout& layout) {
+  const TimeColumns& times = layout.time;
+  const auto in_every_row = [&](auto test) { return std::all_of(sample.data().begin(), sample.data().end(), test); };
+  const auto same = [&](std::size_t a, std::size_t b) {
+    return in_every_row([&](const Cells& cells) { return cell_at(cells, a) == cell_at(cells, b); });
+  };
+  const auto filled = [&](std::size_t column) {
+    return !in_every_row([&](const Cells& cells) { return cell_at(cells, column).empty(); });
+  };
+  const Candidates candidates =
+      sample.header() != nullptr ? candidates_by_name(sample.columns(), {times.date, times.clock.value_or(times.date)})
+                                 : candidates_by_position(sample, times);
+  layout.roles = assign_roles(sample.columns(), candidates, same, options, layout.warnings);
+  layout.roles.column[date] = times.date;
+  layout.roles.column[time] = times.clock;
+  describe_roles(sample.columns(), layout.roles, filled, layout.format);
 }
 
 }  // namespace
@@ -139,10 +167,11 @@ Layout detect_layout(std::string_view start, bool whole, const ReadOptions& opti
   layout.format.encoding = sample->encoding();
   layout.format.separator = sample->separator();
   layout.time = detect_time_columns(*sample, options);
-  assign_roles(*sample, options, layout);
+  layout.format.time_format = layout.time.name();
+  find_roles(*sample, options, layout);
   layout.format.decimal = options.decimal != 0 ? options.decimal : detect_decimal_mark(*sample, layout);
   layout.padded_decimals = count_padded_decimals(*sample, layout);
-  layout.width = sample->width();
+  layout.width = sample->columns().width;
   if (const SampleRow* header = sample->header()) {
     layout.format.header_line = header->line;
     // Commas inside unquoted numbers would shift every column.
@@ -150,7 +179,6 @@ Layout detect_layout(std::string_view start, bool whole, const ReadOptions& opti
   }
   for (const std::string_view cell : sample->data().front()) layout.line_bytes += cell.size() + 1;
   find_first_data_line(*sample, layout);
-  describe_layout(*sample, layout);
   return layout;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "reader/decoder.hpp"
+#include "reader/source/decoder.hpp"
 
 namespace barq::env::reader {
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "barq/env/reader.hpp"
-#include "reader/column_names.hpp"
-#include "reader/time_columns.hpp"
+#include "reader/csv/time_columns.hpp"
+#include "reader/roles.hpp"
 
 namespace barq::env::reader {
 
@@ -16,8 +14,7 @@ namespace barq::env::reader {
 struct Layout {
   FileFormat format;
   TimeColumns time;
-  std::array<std::optional<std::size_t>, role_names.size()> column;  ///< by Role; the four prices are always set
-  std::vector<std::size_t> extra;                                    ///< in the order of ReadOptions::extra
+  Roles roles;
   std::size_t first_data_line = 0;
   std::size_t width = 0;       ///< the most cells that a row may fill
   int padded_decimals = -1;    ///< the count of decimals, when every price shows the same

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reader/rows.hpp"
+#include "reader/clean/rows.hpp"
 
 namespace barq::env::reader {
 

@@ -1,9 +1,11 @@
-#include "reader/cleaning.hpp"
+#include "reader/clean/cleaning.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
 namespace barq::env::reader {
 namespace {

@@ -1,4 +1,4 @@
-#include "reader/decoder.hpp"
+#include "reader/source/decoder.hpp"
 
 #include <fmt/format.h>
 #include <iconv.h>

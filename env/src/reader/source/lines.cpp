@@ -1,4 +1,4 @@
-#include "reader/lines.hpp"
+#include "reader/source/lines.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "reader/resample.hpp"
+#include "reader/clean/resample.hpp"
 
 #include <fmt/format.h>
 

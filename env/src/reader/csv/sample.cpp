@@ -1,17 +1,16 @@
-#include "reader/sample.hpp"
+#include "reader/csv/sample.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "reader/column_names.hpp"
-#include "reader/lines.hpp"
 #include "reader/numbers.hpp"
+#include "reader/source/lines.hpp"
 
 namespace barq::env::reader {
 namespace {
@@ -98,9 +97,14 @@ Sample::Sample(std::string_view start, bool whole, std::string encoding, const R
   for (const SampleRow& row : body()) {
     if (!has_four_numbers(row.cells)) continue;
     data_.push_back(row.cells);
-    if (++widths[row.cells.size()] > widths[width_]) width_ = row.cells.size();
+    if (++widths[row.cells.size()] > widths[columns_.width]) columns_.width = row.cells.size();
   }
-  if (header_) width_ = std::max(width_, header()->cells.size());
+  if (header_) columns_.names.assign(header()->cells.begin(), header()->cells.end());
+  columns_.width = std::max(columns_.width, columns_.names.size());
+  if (rows_.empty()) return;
+  const SampleRow& shown = rows_[header_.value_or(0)];
+  columns_.description =
+      fmt::format("Line {} holds: {}", shown.line, printable(fmt::to_string(fmt::join(shown.cells, " | ")), 400));
 }
 
 void Sample::find_header(const ReadOptions& options) {
@@ -115,34 +119,6 @@ void Sample::find_header(const ReadOptions& options) {
       header_ = row;
     }
   }
-}
-
-std::string Sample::column_name(std::size_t column) const {
-  const std::string_view name = header_ ? cell_at(header()->cells, column) : std::string_view{};
-  return name.empty() ? fmt::format("column {}", column + 1) : printable(name);
-}
-
-std::size_t Sample::find_column(const std::string& name, std::string_view key) const {
-  if (header_) {
-    const Cells& names = header()->cells;
-    auto found = std::find(names.begin(), names.end(), name);
-    if (const std::string wanted = folded(name); found == names.end() && !wanted.empty()) {
-      found = std::find_if(names.begin(), names.end(), [&](std::string_view cell) { return folded(cell) == wanted; });
-    }
-    if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-  }
-  std::size_t position = 0;
-  const char* const end = name.data() + name.size();
-  if (std::from_chars(name.data(), end, position).ptr == end && position >= 1 && position <= width_)
-    return position - 1;
-  throw InputError(fmt::format("{} names the column '{}', which the file lacks: give a name or a position from 1. {}",
-                               key, printable(name), describe_columns()));
-}
-
-std::string Sample::describe_columns() const {
-  if (rows_.empty()) return "The file has no rows";
-  const SampleRow& row = rows_[header_.value_or(0)];
-  return fmt::format("Line {} holds: {}", row.line, printable(fmt::to_string(fmt::join(row.cells, " | ")), 400));
 }
 
 }  // namespace barq::env::reader

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reader/rows.hpp"
+#include "reader/clean/rows.hpp"
 
 /// Looks at clean rows and changes nothing.
 namespace barq::env::reader {
@@ -9,7 +9,7 @@ namespace barq::env::reader {
 void inspect_rows(const Rows& rows, Findings& findings);
 
 /// The price step. Only the first 100 bars are asked, so that held-out prices cannot change a cost in training.
-double detect_point(const Bars& bars, const Layout& layout, std::vector<Warning>& warnings);
+double detect_point(const Bars& bars, int padded_decimals, std::vector<Warning>& warnings);
 
 void check_spread(const Bars& bars, std::vector<Warning>& warnings);
 
