@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <map>
 
 #include "barq/kernels/error.hpp"
@@ -32,10 +31,13 @@ Bars Bars::slice(Range range) const {
   Bars result{part(time), part(open), part(high), part(low), part(close), part(volume), part(spread), {}, point};
   for (const Column& column : extra) result.extra.push_back({column.name, part(column.values)});
   result.adjustment = part(adjustment);
-  std::copy_if(dropped.begin(), dropped.end(), std::back_inserter(result.dropped), [&](Time at) {
-    const std::size_t next_bar = index_at(at);
-    return next_bar > range.begin && next_bar <= range.end;
-  });
+  result.clock = clock;
+  for (std::size_t row = 0; row < dropped.size(); ++row) {
+    const std::size_t next_bar = index_at(dropped[row]);
+    if (next_bar <= range.begin || next_bar > range.end) continue;
+    result.dropped.push_back(dropped[row]);
+    if (row < dropped_low.size()) result.dropped_low.push_back(dropped_low[row]);
+  }
   return result;
 }
 

@@ -127,7 +127,12 @@ class Splitter {
 std::vector<Split> make_splits(const Bars& bars, const SplitSettings& settings, const FeatureSettings& features) {
   const Splitter splitter(bars, settings, features);
   if (settings.walk_forward) return splitter.folds(*settings.walk_forward);
-  return {splitter.single(settings.validation, settings.test)};
+  const auto on_clock = [&](const PartSize& size, std::optional<int> offset, std::string_view key) {
+    const Time* start = std::get_if<Time>(&size);
+    return start == nullptr ? size : PartSize(to_clock({*start, offset}, bars.clock, key));
+  };
+  return {splitter.single(on_clock(settings.validation, settings.validation_offset, "split.validation"),
+                          on_clock(settings.test, settings.test_offset, "split.test"))};
 }
 
 Range observable_bars(const Bars& bars, const FeatureSettings& features, std::size_t at_least) {

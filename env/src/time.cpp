@@ -6,9 +6,12 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cstdlib>
 
+#include "barq/kernels/error.hpp"
 #include "reader/stamp.hpp"
 #include "reader/text.hpp"
+#include "reader/zone.hpp"
 
 namespace barq::env {
 namespace {
@@ -49,16 +52,45 @@ std::string format_time(Time time) {
                      second / 60 % 60, second % 60);
 }
 
-std::optional<Time> parse_time(std::string_view text) {
+std::optional<GivenTime> parse_given_time(std::string_view text) {
   const auto stamp = reader::parse_stamp(reader::trim(text));
   if (!stamp || stamp->order_open) return std::nullopt;
-  return stamp->seconds - Time{stamp->offset_minutes} * 60;
+  return reader::given_time(*stamp);
+}
+
+std::optional<GivenTime> parse_given_end_time(std::string_view text) {
+  auto given = parse_given_time(text);
+  constexpr std::size_t date_length = 10;
+  if (given && reader::trim(text).size() <= date_length) given->time += seconds_per_day - 1;
+  return given;
+}
+
+std::optional<Time> parse_time(std::string_view text) {
+  const auto given = parse_given_time(text);
+  return given ? std::optional(given->time) : std::nullopt;
 }
 
 std::optional<Time> parse_end_time(std::string_view text) {
-  const auto time = parse_time(text);
-  constexpr std::size_t date_length = 10;
-  return time && reader::trim(text).size() <= date_length ? *time + seconds_per_day - 1 : time;
+  const auto given = parse_given_end_time(text);
+  return given ? std::optional(given->time) : std::nullopt;
+}
+
+std::string format_given_time(GivenTime given) {
+  if (!given.offset) return format_time(given.time);
+  const int minutes = std::abs(*given.offset);
+  return fmt::format("{}{}{:02}:{:02}", format_time(given.time + Time{*given.offset} * 60),
+                     *given.offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
+}
+
+Time to_clock(GivenTime given, const Clock& clock, std::string_view what) {
+  if (!given.offset) return given.time;
+  if (!clock.zone.empty()) return reader::Zone(clock.zone, "the bars' zone").from_utc(given.time);
+  const Time written = given.time + Time{*given.offset} * 60;
+  if (clock.dates && second_of_day(written) == 0) return written;
+  throw InputError(fmt::format("{} is {}, with an offset from UTC, but {}", what, format_given_time(given),
+                               clock.dates ? "the bars keep the dates of their own zone. Give the date alone"
+                                           : "the bars' zone is unknown. Give it in data.time_zone, or write the time "
+                                             "as the bars show it, without an offset"));
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

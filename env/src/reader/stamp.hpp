@@ -20,6 +20,11 @@ struct Stamp {
   std::uint16_t third = 0;
 };
 
+inline GivenTime given_time(const Stamp& stamp) {
+  if (!stamp.has_offset) return {stamp.seconds};
+  return {stamp.seconds - Time{stamp.offset_minutes} * 60, stamp.offset_minutes};
+}
+
 /// Whether a time lies in the years 1600 to 2999.
 bool is_supported_time(Time at);
 

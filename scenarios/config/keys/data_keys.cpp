@@ -36,6 +36,25 @@ void add_parsed_option(KeyTable& keys, const std::string& path, std::optional<T>
       });
 }
 
+/// data.from or data.to, which keeps its offset until the bars' clock is known.
+void add_bound_option(KeyTable& keys, const std::string& path, std::optional<env::Time> env::ReadOptions::*time,
+                      std::optional<int> env::ReadOptions::*offset,
+                      std::optional<env::GivenTime> (*parse)(std::string_view), std::string help) {
+  const std::string form = "a date with the year first, such as 2024-03-01";
+  keys.add(
+      path, rules::text(form).or_null(), std::move(help),
+      [=](Scenario& scenario, const Value& value) {
+        const auto given = value.is_null() ? std::nullopt : parse(value.text);
+        if (!value.is_null() && !given) throw InputError(fmt::format("'{}' is not {}.", excerpt(value.text), form));
+        scenario.data.options.*time = given ? std::optional(given->time) : std::nullopt;
+        scenario.data.options.*offset = given ? given->offset : std::nullopt;
+      },
+      [=](const Scenario& scenario) {
+        const auto& at = scenario.data.options.*time;
+        return at ? Value::word(env::format_given_time({*at, scenario.data.options.*offset})) : Value{};
+      });
+}
+
 /// A key of ReadOptions that holds one of `marks`, given as itself or by its name.
 void add_mark_option(KeyTable& keys, const std::string& path, char env::ReadOptions::*option,
                      const std::vector<std::pair<std::string, char>>& marks, std::string help) {
@@ -104,11 +123,10 @@ void add_preparation_keys(KeyTable& keys) {
            "Whether to scale prices by the file's adjusted close, for splits and dividends.");
   add_parsed_option(keys, "data.resample", &env::ReadOptions::resample, "a length of time, such as 15min, 4h, 1d or H1",
                     env::parse_duration, env::format_duration, "Join the file's bars into longer ones.");
-  const std::string date = "a date with the year first, such as 2024-03-01";
-  add_parsed_option(keys, "data.from", &env::ReadOptions::from, date, env::parse_time, env::format_time,
-                    "Leave out the file's earlier bars.");
-  add_parsed_option(keys, "data.to", &env::ReadOptions::to, date, env::parse_end_time, env::format_time,
-                    "Leave out the file's later bars; a bare date keeps its whole day.");
+  add_bound_option(keys, "data.from", &env::ReadOptions::from, &env::ReadOptions::from_offset, env::parse_given_time,
+                   "Leave out the file's earlier bars.");
+  add_bound_option(keys, "data.to", &env::ReadOptions::to, &env::ReadOptions::to_offset, env::parse_given_end_time,
+                   "Leave out the file's later bars; a bare date keeps its whole day.");
 }
 
 }  // namespace

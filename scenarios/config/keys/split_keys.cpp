@@ -6,14 +6,17 @@
 namespace barq::scenarios {
 namespace {
 
-void add_part_key(KeyTable& keys, const std::string& path, env::PartSize env::SplitSettings::*part, std::string help) {
+void add_part_key(KeyTable& keys, const std::string& path, env::PartSize env::SplitSettings::*part,
+                  std::optional<int> env::SplitSettings::*offset, std::string help) {
   keys.add(
       path, rules::any_of({rules::number(0, 1).below_max(), rules::text("a date")}), std::move(help),
-      [part](Scenario& scenario, const Value& value) {
+      [part, offset](Scenario& scenario, const Value& value) {
+        (scenario.split.*offset).reset();
         if (value.is_plain()) {
           scenario.split.*part = as_number(value);
-        } else if (const auto start = env::parse_time(value.text)) {
-          scenario.split.*part = *start;
+        } else if (const auto start = env::parse_given_time(value.text)) {
+          scenario.split.*part = start->time;
+          scenario.split.*offset = start->offset;
         } else {
           throw InputError(
               fmt::format("'{}' is neither a share, such as 0.2, nor a date with the year first, such as "
@@ -21,10 +24,11 @@ void add_part_key(KeyTable& keys, const std::string& path, env::PartSize env::Sp
                           excerpt(value.text)));
         }
       },
-      [part](const Scenario& scenario) {
+      [part, offset](const Scenario& scenario) {
         const double* share = std::get_if<double>(&(scenario.split.*part));
         return share != nullptr ? to_value(*share)
-                                : Value::word(env::format_time(std::get<env::Time>(scenario.split.*part)));
+                                : Value::word(env::format_given_time(
+                                      {std::get<env::Time>(scenario.split.*part), scenario.split.*offset}));
       });
 }
 
@@ -47,8 +51,9 @@ void add_fold_key(KeyTable& keys, const std::string& path, env::Duration env::Wa
 }
 
 void check_split_order(const Scenario& scenario) {
-  const auto& [validation, test, embargo, walk_forward] = scenario.split;
-  if (walk_forward || validation.index() != test.index()) return;
+  const env::PartSize& validation = scenario.split.validation;
+  const env::PartSize& test = scenario.split.test;
+  if (scenario.split.walk_forward || validation.index() != test.index()) return;
   if (std::holds_alternative<env::Time>(test)) {
     if (validation >= test) throw InputError("split.validation must start before split.test.");
   } else if (std::get<double>(validation) + std::get<double>(test) >= 1) {
@@ -60,9 +65,9 @@ void check_split_order(const Scenario& scenario) {
 
 void add_split_keys(KeyTable& keys) {
   keys.section("split", "Three parts in time order: train, validation and test.");
-  add_part_key(keys, "split.validation", &env::SplitSettings::validation,
+  add_part_key(keys, "split.validation", &env::SplitSettings::validation, &env::SplitSettings::validation_offset,
                "The part that chooses checkpoints and trials: its share of the bars, or its start.");
-  add_part_key(keys, "split.test", &env::SplitSettings::test,
+  add_part_key(keys, "split.test", &env::SplitSettings::test, &env::SplitSettings::test_offset,
                "The held-out part: its share of the bars, or its start.");
   keys.add("split.embargo", BARQ_FIELD(split.embargo), rules::whole(0, 10'000'000).or_auto(),
            "Bars left unused between the parts; auto is the window.");

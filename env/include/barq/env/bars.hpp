@@ -39,7 +39,9 @@ struct Bars {
   double point = 0;  ///< the price step, from the prices' decimals: 0.00001 for 1.13980
   /// The adjusted close over the close, where the source has one and the prices were left raw; else empty.
   std::vector<double> adjustment;
-  std::vector<Time> dropped;  ///< the times, in order, of rows left out for an impossible price
+  std::vector<Time> dropped;        ///< the times, in order, of rows left out for an impossible price
+  std::vector<double> dropped_low;  ///< the low of each of those rows; empty when the source does not say
+  Clock clock;
 
   std::size_t size() const { return time.size(); }
   bool empty() const { return time.empty(); }

@@ -16,13 +16,14 @@
 namespace barq::env {
 
 inline constexpr std::uintmax_t max_bar_file_bytes = std::uintmax_t{8} << 30;
+inline constexpr std::uintmax_t max_json_bytes = std::uintmax_t{512} << 20;
 inline constexpr std::size_t max_bar_line_bytes = 65536;
 inline constexpr std::size_t max_bar_rows = 100'000'000;
 
 /// How to read a bar file: the scenario's `data` section. What is left empty is detected.
 struct ReadOptions {
-  /// A header name or a position from 1, by role: date, time, open, high, low, close, adjusted_close, volume, spread.
-  /// "none" leaves a role out.
+  /// A header name or a position from 1, by role: date, time, open, high, low, close, adjusted_close, volume, spread,
+  /// symbol. "none" leaves a role out.
   std::map<std::string, std::string> columns;
   std::string time_format;   ///< day_first, month_first, year_first, or a pattern such as "%d.%m.%Y %H:%M"
   std::string time_zone;     ///< of times that carry no offset: an IANA name or an offset such as +02:00
@@ -36,6 +37,9 @@ struct ReadOptions {
   std::optional<Time> from;        ///< inclusive
   std::optional<Time> to;          ///< inclusive
   std::vector<std::string> extra;  ///< further numeric columns to keep: pass FeatureSettings::extra
+  std::optional<int> from_offset;  ///< as GivenTime::offset, for `from`
+  std::optional<int> to_offset;
+  std::optional<Duration> resample_offset;  ///< moves the start of every period: 15min for hours from 09:15
 
   bool operator==(const ReadOptions&) const = default;
 };
@@ -60,6 +64,7 @@ struct FileFormat {
   bool newest_first = false;
   std::vector<std::pair<std::string, std::string>> columns;  ///< role, then the header name or the position
   std::vector<std::string> unused_columns;
+  bool json = false;  ///< then rows are counted instead of lines
 };
 
 /// One kind of fault in a file's rows, and what was done about it.
@@ -80,11 +85,22 @@ struct BarFile {
   std::vector<Warning> warnings;  ///< one for each finding, then zero_spread, suspect_leak and the like
 };
 
-/// Reads, cleans, adjusts, resamples and cuts. Throws InputError naming the file, the line and the mend.
+/// Unpacks, reads, cleans, adjusts, resamples and cuts CSV or JSON. Throws InputError naming the file, the line and the
+/// mend, also for a file of several symbols.
 BarFile read_bars(const std::filesystem::path& file, const ReadOptions& options = {});
 
 /// As read_bars, from memory. `name` stands for the file in messages.
 BarFile parse_bars(std::string_view content, const ReadOptions& options = {}, const std::string& name = "bars");
+
+struct SymbolFile {
+  std::string symbol;  ///< from the symbol column if it names several, else the stem of the file or archive entry
+  BarFile file;
+};
+
+/// As read_bars, for any number of symbols: by a symbol column, or by an archive's tables. They come sorted by name.
+std::vector<SymbolFile> read_symbols(const std::filesystem::path& file, const ReadOptions& options = {});
+std::vector<SymbolFile> parse_symbols(std::string_view content, const ReadOptions& options = {},
+                                      const std::string& name = "bars");
 
 /// Writes CSV that read_bars reads back exactly.
 void write_bars(std::ostream& out, const Bars& bars);

@@ -28,6 +28,8 @@ struct SplitSettings {
   PartSize test = 0.2;
   std::optional<std::size_t> embargo;  ///< bars cut from the end of a part that another follows; unset: the window
   std::optional<WalkForward> walk_forward;
+  std::optional<int> validation_offset;  ///< as GivenTime::offset, for a part that starts at a time
+  std::optional<int> test_offset;
 
   bool operator==(const SplitSettings&) const = default;
 };

@@ -38,6 +38,34 @@ std::optional<Time> parse_time(std::string_view text);
 /// As parse_time, for the inclusive end of a range: a bare date stands for that day's last second.
 std::optional<Time> parse_end_time(std::string_view text);
 
+/// What the bars' times mean.
+struct Clock {
+  std::string zone;      ///< as data.to_time_zone spells it; empty when it is unknown
+  bool dates = false;    ///< daily or longer bars, which keep the dates of their own zone
+  bool shifted = false;  ///< the source wrote its times in another zone
+
+  bool operator==(const Clock&) const = default;
+};
+
+/// A time as a user gave it, which means nothing until to_clock() has put it on the bars' clock.
+struct GivenTime {
+  Time time = 0;              ///< in UTC if it has an offset, else as written
+  std::optional<int> offset;  ///< minutes ahead of UTC
+
+  bool operator==(const GivenTime&) const = default;
+};
+
+/// As parse_time and parse_end_time, keeping the offset.
+std::optional<GivenTime> parse_given_time(std::string_view text);
+std::optional<GivenTime> parse_given_end_time(std::string_view text);
+
+/// As it was written, with its offset.
+std::string format_given_time(GivenTime given);
+
+/// A time without an offset is on the clock already. Throws InputError, naming `what`, for an offset against a clock
+/// whose zone is unknown.
+Time to_clock(GivenTime given, const Clock& clock, std::string_view what);
+
 /// A length of calendar time.
 struct Duration {
   int months = 0;

@@ -93,6 +93,7 @@ void order_by_time(ParsedRows& parsed, const ReadOptions& options) {
   format.newest_first = runs_newest_first(parsed.stamps);
 
   Rows& rows = parsed.rows;
+  rows.bars.clock.zone = format.clock;
   if (format.newest_first) {
     std::reverse(parsed.stamps.begin(), parsed.stamps.end());
     rows.for_each_array([](auto& values) { std::reverse(values.begin(), values.end()); });

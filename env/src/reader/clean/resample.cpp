@@ -28,7 +28,7 @@ Bars resample(const Bars& bars, Duration period, std::vector<Warning>& warnings)
     throw InputError(fmt::format("data.resample is {}, which bars of {} do not fill evenly: choose a multiple of that",
                                  format_duration(period), format_duration({.seconds = own})));
   }
-  Bars result{.point = bars.point};
+  Bars result{.point = bars.point, .clock = bars.clock};
   for (const Column& column : bars.extra) result.extra.push_back({column.name, {}});
   for (std::size_t first = 0; first < bars.size();) {
     const Time start = period_start(bars.time[first], period);
