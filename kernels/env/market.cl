@@ -29,13 +29,14 @@ float market_spread(global const MarketRules* rules, global const MarketBar* bar
   return fmax(bar->spread_points * rules->point, rules->min_spread);
 }
 
-float market_commission(global const MarketRules* rules, float price) {
-  return rules->commission_rate * price + rules->commission;
+float market_commission(global const MarketRules* rules, global const MarketBar* bar, float price) {
+  const float fixed = rules->commission * bar->money;
+  return rules->commission_rate * price + fixed;
 }
 
 // What closing costs per unit beyond `quote`, which is the bid for a long and the ask for a short.
-float market_exit_cost(global const MarketRules* rules, int position, float quote) {
-  return rules->slippage + market_commission(rules, quote - market_direction(position) * rules->slippage);
+float market_exit_cost(global const MarketRules* rules, global const MarketBar* bar, int position, float quote) {
+  return rules->slippage + market_commission(rules, bar, quote - market_direction(position) * rules->slippage);
 }
 
 // The entry price minus the open.
@@ -93,10 +94,12 @@ float market_reward(global const MarketRules* rules, global const MarketBar* bar
   float change = market_direction(action) * next->body;
   if (position != MARKET_FLAT) {
     change += market_gap_gain(rules, now, position) + market_swap(rules, next, position);
-    if (action != position) change -= market_exit_cost(rules, position, position == MARKET_BUY ? open : open + spread);
+    if (action != position)
+      change -= market_exit_cost(rules, next, position, position == MARKET_BUY ? open : open + spread);
   }
   if (action != position && action != MARKET_FLAT) {
-    change -= spread + rules->slippage + market_commission(rules, open + market_entry_offset(rules, action, spread));
+    change -=
+        spread + rules->slippage + market_commission(rules, next, open + market_entry_offset(rules, action, spread));
   }
   return market_reward_of(rules, now, action, change);
 }
@@ -107,9 +110,9 @@ float market_floor(global const MarketRules* rules, const MarketState* state) {
 }
 
 // Closes the position where its profit per unit is `gain`, and gives the cost per unit.
-float market_leave(global const MarketRules* rules, MarketState* state, float gain) {
+float market_leave(global const MarketRules* rules, global const MarketBar* bar, MarketState* state, float gain) {
   const float quote = state->entry + (state->entry_rest + market_direction(state->position) * gain);
-  const float cost = market_exit_cost(rules, state->position, quote);
+  const float cost = market_exit_cost(rules, bar, state->position, quote);
   state->balance += state->units * (gain - cost);
   state->position = MARKET_FLAT;
   return cost;
@@ -130,7 +133,7 @@ float market_enter(global const MarketRules* rules, global const MarketBar* now,
   state->stop = stop > 0.0f ? stop : MAXFLOAT;
   state->target = target > 0.0f ? target : MAXFLOAT;
 
-  const float commission = market_commission(rules, price);
+  const float commission = market_commission(rules, now + 1, price);
   state->balance -= state->units * commission;
   return commission;
 }
@@ -155,7 +158,7 @@ float market_ride(global const MarketRules* rules, global const MarketBar* bar, 
   } else {
     return is_long ? bar->body : -bar->body;
   }
-  return exit_gain - gain - market_leave(rules, state, exit_gain);
+  return exit_gain - gain - market_leave(rules, bar, state, exit_gain);
 }
 
 // Fills `action` at the next open and moves the state to that bar's close. Once it is terminated or truncated, the
@@ -175,7 +178,7 @@ MarketStep market_step(global const MarketRules* rules, global const MarketBar* 
     change = gap + swap;
     state->balance += state->units * swap;
     ruined = state->balance + state->units * gain <= market_floor(rules, state);
-    if (ruined || action != state->position) change -= market_leave(rules, state, gain);
+    if (ruined || action != state->position) change -= market_leave(rules, next, state, gain);
   }
   if (!ruined && state->position == MARKET_FLAT && action != MARKET_FLAT && state->balance > 0.0f) {
     gain = -market_spread(rules, next) - rules->slippage;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <vector>
 
@@ -17,7 +18,8 @@ auto table_key(const Market& market) {
   const RewardRules& reward = market.reward_rules();
   return std::tuple(&market.bars(), swap.long_rate != 0 || swap.short_rate != 0, swap.rollover, swap.triple,
                     market.rules().has_atr_stops(),
-                    reward.kind == RewardKind::volatility_scaled ? reward.volatility_period : 0);
+                    reward.kind == RewardKind::volatility_scaled ? reward.volatility_period : 0,
+                    market.rules().rate.get(), swap.unit, market.swap_scale(0));
 }
 
 DeviceBar device_bar(const Market& market, std::size_t bar) {
@@ -31,9 +33,10 @@ DeviceBar device_bar(const Market& market, std::size_t bar) {
           .low = static_cast<float>(bars.low[bar] - open),
           .high = static_cast<float>(bars.high[bar] - open),
           .spread_points = static_cast<float>(bars.spread.empty() ? 0 : bars.spread[bar]),
-          .nights = static_cast<float>(market.nights(bar)),
+          .nights = static_cast<float>(market.nights(bar) * market.swap_scale(bar)),
           .atr = static_cast<float>(market.atr(bar)),
-          .reward_scale = static_cast<float>(market.reward_scale(bar))};
+          .reward_scale = static_cast<float>(market.reward_scale(bar)),
+          .money = static_cast<float>(1 / market.open_rate(bar))};
 }
 
 DeviceRules device_rules(const MarketSlot& slot, std::size_t table) {
@@ -43,11 +46,11 @@ DeviceRules device_rules(const MarketSlot& slot, std::size_t table) {
   const auto part = [&](const std::optional<Distance>& level, bool in_atr) {
     return fp32(level && level->in_atr == in_atr ? level->amount : 0);
   };
-  const bool by_fraction = rules.size.kind == Sizing::Kind::fraction;
+  const bool by_fraction = rules.size.kind != Sizing::Kind::units && rules.size.kind != Sizing::Kind::lots;
   const double units = rules.size.amount * (rules.size.kind == Sizing::Kind::lots ? rules.contract_size : 1);
-  return {.table = static_cast<std::int32_t>(table),
-          .first_bar = static_cast<std::int32_t>(slot.range.begin),
-          .last_bar = static_cast<std::int32_t>(slot.range.end - 1),
+  return {.table = static_cast<std::int32_t>(table) - static_cast<std::int32_t>(slot.shift),
+          .first_bar = static_cast<std::int32_t>(slot.shift + slot.range.begin),
+          .last_bar = static_cast<std::int32_t>(slot.shift + slot.range.end - 1),
           .long_only = rules.long_only ? 1 : 0,
           .candle = reward.kind == RewardKind::candle ? 1 : 0,
           .right = fp32(reward.right),
@@ -57,10 +60,10 @@ DeviceRules device_rules(const MarketSlot& slot, std::size_t table) {
           .min_spread = fp32(std::max(rules.spread.value_or(0), rules.min_spread)),
           .slippage = fp32(rules.slippage),
           .commission_rate = fp32(rules.commission.rate),
-          .commission = fp32(unit_commission(rules, 0)),
+          .commission = fp32(unit_commission(rules, 0, 1)),
           .swap_long = fp32(unit_swap(rules, Action::buy)),
           .swap_short = fp32(unit_swap(rules, Action::sell)),
-          .cash = fp32(rules.cash),
+          .cash = fp32(rules.cash / slot.market->open_rate(slot.range.begin)),
           .fraction = fp32(by_fraction ? rules.size.amount : 0),
           .units = fp32(by_fraction ? 0 : units),
           .leverage = fp32(rules.leverage.value_or(0)),
@@ -98,11 +101,10 @@ void upload_tables(std::span<const BarTable> tables, const kernels::Buffer<Devic
 
 DeviceMarkets::DeviceMarkets(const kernels::Device& device, std::span<const MarketSlot> agents) {
   std::vector<BarTable> tables;
+  std::map<decltype(table_key(*agents.front().market)), std::size_t> places;
   const auto table_of = [&](const MarketSlot& slot) -> BarTable& {
-    const auto found = std::find_if(tables.begin(), tables.end(), [&](const BarTable& table) {
-      return table_key(*table.market) == table_key(*slot.market);
-    });
-    return found != tables.end() ? *found : tables.emplace_back(BarTable{.market = slot.market});
+    const auto [place, is_new] = places.emplace(table_key(*slot.market), tables.size());
+    return is_new ? tables.emplace_back(BarTable{.market = slot.market}) : tables[place->second];
   };
 
   for (const MarketSlot& slot : agents) {

@@ -43,7 +43,8 @@ std::vector<kernels::Check> check_device_market(const kernels::Device& device, s
   kernels::Check path_free{"market rewards of all actions", 0, 1e-3};
   kernels::Check open_profits{"market open profits", 0, 1e-4};
   for (std::size_t agent = 0; agent < agents.size(); ++agent) {
-    const auto& [market, range] = agents[agent];
+    const Market* market = agents[agent].market;
+    const Range range = agents[agent].range;
     Account account(*market, range);
     for (std::size_t row = agent * steps; row < (agent + 1) * steps; ++row) {
       const PlayedStep& found = played[row];

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstddef>
 
-#include "barq/env/market.hpp"
+#include "barq/env/account.hpp"
 
 namespace barq::env {
 
@@ -20,13 +20,29 @@ inline double exit_fill(const MarketRules& rules, Action side, double bid, doubl
   return quote_for(side, bid, spread) - direction(side) * rules.slippage;
 }
 
-inline double unit_commission(const MarketRules& rules, double price) {
-  return rules.commission.rate * price + rules.commission.per_lot / rules.contract_size;
+/// In the quote currency, a unit of which is worth `rate` in the account's.
+inline double unit_commission(const MarketRules& rules, double price, double rate) {
+  return rules.commission.rate * price + rules.commission.per_lot / rules.contract_size / rate;
 }
 
-/// Per unit and night; negative is a charge.
+/// Per unit and night, before Market::swap_scale(); negative is a charge.
 inline double unit_swap(const MarketRules& rules, Action side) {
   return (side == Action::buy ? rules.swap.long_rate : rules.swap.short_rate) / rules.contract_size;
+}
+
+/// What a unit earns in swap on its way into the open of `bar`, in the quote currency.
+inline double overnight_swap(const Market& market, std::size_t bar, Action side) {
+  const double nights = market.nights(bar);
+  return nights == 0 ? 0 : nights * market.swap_scale(bar) * unit_swap(market.rules(), side);
+}
+
+/// Flat throughout.
+inline Ledger blank_ledger(Range range, double cash) {
+  return {.range = range,
+          .decisions = std::vector(range.size(), Action::flat),
+          .positions = std::vector(range.size(), Action::flat),
+          .equity = std::vector(range.size(), cash),
+          .rewards = std::vector(range.size(), 0.0)};
 }
 
 inline Action allowed_action(const MarketRules& rules, Action action) {

@@ -2,6 +2,7 @@
 
 #include <boost/circular_buffer.hpp>
 
+#include "barq/env/currency.hpp"
 #include "barq/env/indicators.hpp"
 #include "market/fills.hpp"
 #include "market/require.hpp"
@@ -50,6 +51,32 @@ std::vector<double> reward_volatility(const Bars& bars, std::size_t period) {
   return volatility;
 }
 
+std::vector<double> yearly_volatility(const Bars& bars) {
+  constexpr std::size_t fewest_bars = 20;
+  constexpr std::size_t window_bars = 60;
+  constexpr Time window_time = 91 * seconds_per_day;
+  constexpr double lowest = 0.01;
+  std::vector<double> squares(bars.size());  // summed up to each bar
+  std::vector<double> volatility(bars.size());
+  for (std::size_t bar = 1, first = 0; bar < bars.size(); ++bar) {
+    const double move = std::log(bars.close[bar] / bars.close[bar - 1]);
+    squares[bar] = squares[bar - 1] + move * move;
+    while (first + window_bars < bar && bars.time[first] + window_time < bars.time[bar]) ++first;
+    const double years = static_cast<double>(bars.time[bar] - bars.time[first]) / (365.25 * seconds_per_day);
+    if (bar >= fewest_bars) volatility[bar] = std::max(std::sqrt((squares[bar] - squares[first]) / years), lowest);
+  }
+  return volatility;
+}
+
+std::vector<double> bar_rates(const Bars& bars, const ExchangeRate& rate, bool at_close) {
+  const Time period = bar_period(bars);
+  std::vector<double> rates(bars.size());
+  for (std::size_t bar = 0; bar < bars.size(); ++bar) {
+    rates[bar] = at_close ? rate.at_close(close_time(bars, bar, period)) : rate.at_open(bars.time[bar]);
+  }
+  return rates;
+}
+
 /// Catches a distance given in points or pips.
 void require_price_distances(const Bars& bars, const MarketRules& rules) {
   if (bars.empty()) return;
@@ -71,7 +98,7 @@ void require_price_distances(const Bars& bars, const MarketRules& rules) {
 }
 
 /// Rules that are possible, but more likely given in the wrong unit.
-std::vector<Warning> suspect_rules(const MarketRules& rules, double price) {
+std::vector<Warning> suspect_rules(const MarketRules& rules, double price, double rate) {
   std::vector<Warning> warnings;
   const auto check_level = [&](std::string_view key, const std::optional<Distance>& level) {
     if (!level || level->in_atr || level->amount < price) return;
@@ -82,9 +109,9 @@ std::vector<Warning> suspect_rules(const MarketRules& rules, double price) {
   check_level("market.stop_loss", rules.stop_loss);
   check_level("market.take_profit", rules.take_profit);
 
-  const double per_lot =
-      std::max({rules.commission.per_lot, std::abs(rules.swap.long_rate), std::abs(rules.swap.short_rate)});
-  const double lot_value = rules.contract_size * price;
+  const double swap = std::max(std::abs(rules.swap.long_rate), std::abs(rules.swap.short_rate));
+  const double per_lot = std::max(rules.commission.per_lot, rules.swap.unit == SwapUnit::money ? swap : 0);
+  const double lot_value = rules.contract_size * price * rate;
   if (per_lot > 0.1 * lot_value) {
     warnings.push_back(
         {"suspect_rule", fmt::format("A lot is worth only {:g}, yet its commission or swap is {}. Set "
@@ -104,6 +131,12 @@ Market::Market(const Bars& bars, const MarketRules& rules, const RewardRules& re
   if (!rules.spread && !bars.spread.empty() && point() <= 0) {
     throw InputError("the bars have spreads in points but no point size: set market.point, such as 0.00001");
   }
+  if (rules.swap.unit == SwapUnit::points && point() <= 0) {
+    throw InputError("market.swap is in points, but the bars have no point size: set market.point, such as 0.00001");
+  }
+  if (!rules.rate && !rules.currency.empty() && !rules.quote.empty() && rules.quote != rules.currency) {
+    throw InputError(fmt::format("nothing converts {} to {}: give the rules a rate", rules.quote, rules.currency));
+  }
 
   const auto share = [](std::vector<double> values) {
     return std::make_shared<const std::vector<double>>(std::move(values));
@@ -113,6 +146,17 @@ Market::Market(const Bars& bars, const MarketRules& rules, const RewardRules& re
   if (reward.kind == RewardKind::volatility_scaled) {
     volatility_ = share(reward_volatility(bars, reward.volatility_period));
   }
+  if (rules.rate) {
+    open_rates_ = share(bar_rates(bars, *rules.rate, false));
+    close_rates_ = share(bar_rates(bars, *rules.rate, true));
+  }
+  if (rules.size.kind == Sizing::Kind::volatility) yearly_volatility_ = share(yearly_volatility(bars));
+}
+
+double Market::swap_scale(std::size_t bar) const {
+  if (rules_.swap.unit == SwapUnit::money) return 1 / open_rate(bar);
+  if (rules_.swap.unit == SwapUnit::points) return rules_.contract_size * point();
+  return rules_.contract_size * bars_->close[bar - std::min<std::size_t>(bar, 1)] / (100 * 360);
 }
 
 double Market::reward(std::size_t bar, Action position, Action action) const {
@@ -123,16 +167,21 @@ double Market::reward(std::size_t bar, Action position, Action action) const {
 
   double change = direction(action) * quote_for(action, bars_->close[next], next_spread) -
                   direction(position) * quote_for(position, bars_->close[bar], spread(bar));
-  if (position != Action::flat) change += nights(next) * unit_swap(rules_, position);
+  if (position != Action::flat) change += overnight_swap(*this, next, position);
   if (action != position && position != Action::flat) {
     const double price = exit_fill(rules_, position, open, next_spread);
-    change += direction(position) * price - unit_commission(rules_, price);
+    change += direction(position) * price - unit_commission(rules_, price, open_rate(next));
   }
   if (action != position && action != Action::flat) {
     const double price = entry_fill(rules_, action, open, next_spread);
-    change -= direction(action) * price + unit_commission(rules_, price);
+    change -= direction(action) * price + unit_commission(rules_, price, open_rate(next));
   }
   return reward_of(*this, bar, action, change);
+}
+
+double Market::side_cost(std::size_t bar) const {
+  const double commission = unit_commission(rules_, bars_->close[bar], close_rate(bar));
+  return (spread(bar) / 2 + rules_.slippage + commission) * reward_scale(bar);
 }
 
 double Market::open_profit(std::size_t bar, Action position, double entry_price) const {
@@ -144,7 +193,7 @@ double Market::open_profit(std::size_t bar, Action position, double entry_price)
 
 std::vector<Warning> Market::warnings(Range range) const {
   if (range.empty()) return {};
-  std::vector<Warning> warnings = suspect_rules(rules_, bars_->close[range.begin]);
+  std::vector<Warning> warnings = suspect_rules(rules_, bars_->close[range.begin], close_rate(range.begin));
   bool costs = rules_.commission != Commission{} || rules_.slippage > 0;
   for (std::size_t bar = range.begin; bar < range.end && !costs; ++bar) costs = spread(bar) > 0;
   if (!costs) {

@@ -39,6 +39,12 @@ void validate(const MarketRules& rules) {
   require_amount("market.cash", rules.cash);
   require_amount("market.size", rules.size.amount);
   require_amount("market.contract_size", rules.contract_size);
+  require_cost("market.lot_step", rules.lot_step);
+  if (rules.size.kind == Sizing::Kind::units || rules.size.kind == Sizing::Kind::lots) {
+    const double lots = rules.size.amount / (rules.size.kind == Sizing::Kind::units ? rules.contract_size : 1);
+    require_setting(rules.lot_step <= lots * (1 + 1e-12), "market.lot_step", rules.lot_step,
+                    fmt::format("at most market.size, which is {} lots", lots));
+  }
   if (rules.spread) require_cost("market.spread", *rules.spread);
   require_cost("market.min_spread", rules.min_spread);
   if (rules.point) require_amount("market.point", *rules.point);
@@ -59,8 +65,8 @@ void validate(const MarketRules& rules) {
                   "given together with market.leverage, which sets the margin");
   if (rules.leverage) {
     require_amount("market.leverage", *rules.leverage);
-    require_setting(rules.size.kind != Sizing::Kind::fraction || rules.size.amount <= *rules.leverage,
-                    "market.size.fraction", rules.size.amount,
+    const bool by_fraction = rules.size.kind == Sizing::Kind::fraction || rules.size.kind == Sizing::Kind::split;
+    require_setting(!by_fraction || rules.size.amount <= *rules.leverage, "market.size.fraction", rules.size.amount,
                     fmt::format("at most market.leverage, which is {}", *rules.leverage));
   }
   if (rules.stop_loss) require_amount("market.stop_loss", rules.stop_loss->amount);

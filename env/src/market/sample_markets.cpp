@@ -46,6 +46,7 @@ std::vector<Market> sample_markets(const Bars& bars) {
   MarketRules long_only = costly;
   long_only.spread = 0.01;
   long_only.swap.triple.reset();
+  long_only.swap.unit = SwapUnit::percent;
   long_only.take_profit = Distance{.amount = 1.5, .in_atr = true};
   long_only.long_only = true;
 

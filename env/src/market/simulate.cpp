@@ -10,20 +10,18 @@ template <typename Choose>
 Ledger play_range(const Market& market, Range range, const Choose& choose) {
   if (range.empty()) return {.range = range};
   Account account(market, range);
-  Ledger ledger{.range = range,
-                .decisions = std::vector(range.size(), Action::flat),
-                .positions = std::vector(range.size(), Action::flat),
-                .equity = std::vector(range.size(), account.equity()),
-                .rewards = std::vector(range.size(), 0.0)};
+  Ledger ledger = blank_ledger(range, account.equity());
 
   std::size_t row = 0;
   while (!account.ruined()) {
     const Action action = allowed_action(market.rules(), choose(account));
     ledger.decisions[row] = action;
     if (account.done()) break;
-    ledger.rewards[row] = account.step(action).reward;
+    const Step step = account.step(action);
+    ledger.rewards[row] = step.reward;
+    ledger.unfilled_orders += step.unfilled ? 1 : 0;
     ++row;
-    ledger.positions[row] = action;
+    ledger.positions[row] = step.unfilled ? Action::flat : action;
     ledger.equity[row] = account.equity();
   }
   if (account.ruined()) {

@@ -27,27 +27,55 @@ std::vector<Action> random_decisions(const Ledger& ledger) {
   return decisions;
 }
 
+/// The side of the move since `lookback` ago; flat while the bars do not reach that far back.
+std::vector<Action> trend_decisions(const Bars& bars, Range range, Duration lookback) {
+  std::vector<Action> decisions(range.size(), Action::flat);
+  for (std::size_t bar = range.begin; bar < range.end; ++bar) {
+    const std::size_t known = bars.index_at(advance(bars.time[bar], lookback, -1) + 1);
+    const double move = known > 0 ? bars.close[bar] - bars.close[known - 1] : 0;
+    if (move != 0) decisions[bar - range.begin] = move > 0 ? Action::buy : Action::sell;
+  }
+  return decisions;
+}
+
+/// To hold is to hold through everything, on either side.
+Basket without_exits(const Basket& basket) {
+  std::vector<Market> markets;
+  markets.reserve(basket.size());
+  for (const Market& market : basket.markets()) {
+    MarketRules rules = market.rules();
+    rules.stop_loss.reset();
+    rules.take_profit.reset();
+    rules.long_only = false;
+    markets.emplace_back(market.bars(), rules);
+  }
+  return basket.with(std::move(markets));
+}
+
 }  // namespace
 
-std::vector<Baseline> play_baselines(const Market& market, const Ledger& ledger) {
+std::vector<Baseline> play_baselines(const Basket& basket, const BasketLedger& ledger, const Evidence& evidence) {
   std::vector<Baseline> baselines;
-  const auto play = [&](const char* name, const Market& in, const std::vector<Action>& decisions) {
-    Ledger played = simulate(in, ledger.range, decisions);
-    const Performance figures = measure(in, played);
+  const auto play = [&](const char* name, const Basket& in, const auto& decide) {
+    std::vector<std::vector<Action>> decisions(basket.size());
+    for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+      decisions[symbol] = decide(basket.market(symbol).bars(), ledger.symbols[symbol]);
+    }
+    Ledger played = simulate(in, ledger.account.range, decisions).account;
+    const Performance figures = measure(basket.calendar(), played);
     baselines.push_back({name, figures, std::move(played.equity)});
   };
+  const auto always = [](Action action) {
+    return [action](const Bars&, const Ledger& own) { return std::vector(own.range.size(), action); };
+  };
 
-  // To hold is to hold through everything, on either side.
-  MarketRules holding_rules = market.rules();
-  holding_rules.stop_loss.reset();
-  holding_rules.take_profit.reset();
-  holding_rules.long_only = false;
-  const Market holding(market.bars(), holding_rules);
-
-  play("flat", holding, std::vector(ledger.range.size(), Action::flat));
-  play("buy_and_hold", holding, std::vector(ledger.range.size(), Action::buy));
-  play("short", holding, std::vector(ledger.range.size(), Action::sell));
-  play("random", market, random_decisions(ledger));
+  const Basket holding = without_exits(basket);
+  play("flat", holding, always(Action::flat));
+  play("buy_and_hold", holding, always(Action::buy));
+  play("short", holding, always(Action::sell));
+  play("random", basket, [](const Bars&, const Ledger& own) { return random_decisions(own); });
+  play("trend", holding,
+       [&](const Bars& bars, const Ledger& own) { return trend_decisions(bars, own.range, evidence.trend_lookback); });
   return baselines;
 }
 

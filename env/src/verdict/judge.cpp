@@ -143,7 +143,9 @@ Findings examine(const Market& market, const Ledger& ledger, std::size_t trials,
 }  // namespace
 
 Assessment judge(const Market& market, const Ledger& ledger, const Evidence& evidence) {
-  auto baselines = std::async(std::launch::async, [&] { return play_baselines(market, ledger); });
+  auto baselines = std::async(std::launch::async, [&] {
+    return play_baselines(Basket(market), {ledger, {ledger}}, evidence);
+  });
   Assessment assessment{.bars_per_year = bars_per_year(market.bars()),
                         .figures = measure(market, ledger),
                         .seeds = seed_spread(evidence.seeds)};

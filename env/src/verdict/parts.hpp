@@ -12,7 +12,7 @@ namespace barq::env {
 
 inline constexpr std::size_t fewest_trades_for_edge = 20;
 
-std::vector<Baseline> play_baselines(const Market& market, const Ledger& ledger);
+std::vector<Baseline> play_baselines(const Basket& basket, const BasketLedger& ledger, const Evidence& evidence);
 
 Stress stress_test(const Market& market, const Ledger& ledger);
 

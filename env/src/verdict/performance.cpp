@@ -50,10 +50,12 @@ void add_trade_figures(std::span<const Trade> trades, Performance& figures) {
 
 }  // namespace
 
-double bars_per_year(const Bars& bars) {
-  if (bars.size() < 2) return 0;
-  const double years = static_cast<double>(bars.time.back() - bars.time.front()) / (365.25 * seconds_per_day);
-  return static_cast<double>(bars.size() - 1) / years;
+double bars_per_year(const Bars& bars) { return bars_per_year(bars, {0, bars.size()}); }
+
+double bars_per_year(const Bars& bars, Range range) {
+  if (range.size() < 2) return 0;
+  const auto seconds = static_cast<double>(bars.time[range.end - 1] - bars.time[range.begin]);
+  return static_cast<double>(range.size() - 1) / (seconds / (365.25 * seconds_per_day));
 }
 
 std::vector<double> bar_returns(const Ledger& ledger) {
@@ -75,7 +77,9 @@ double tail_loss(std::span<const double> returns, double share) {
   return 0.0 - std::accumulate(ordered.begin(), tail_end, 0.0) / count;
 }
 
-Performance measure(const Market& market, const Ledger& ledger) {
+Performance measure(const Market& market, const Ledger& ledger) { return measure(market.bars(), ledger); }
+
+Performance measure(const Bars& bars, const Ledger& ledger) {
   const std::vector<double> returns = bar_returns(ledger);
   if (returns.empty()) return {};
   const auto steps = static_cast<double>(returns.size());
@@ -88,7 +92,7 @@ Performance measure(const Market& market, const Ledger& ledger) {
                       .ruined = ledger.ruin_bar.has_value()};
   add_trade_figures(ledger.trades, figures);
 
-  const double year = bars_per_year(market.bars());
+  const double year = bars_per_year(bars, ledger.range);
   const Moments moments = moments_of(returns);
   figures.sharpe = ratio_of(moments.mean * std::sqrt(year), moments.deviation);
   figures.sortino = ratio_of(moments.mean * std::sqrt(year), downside_deviation(returns));

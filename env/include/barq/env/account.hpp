@@ -41,6 +41,8 @@ struct Trade {
   ExitReason exit = ExitReason::decision;
   bool ambiguous = false;  ///< its last bar touched both the stop and the target
   bool capped = false;     ///< the leverage allowed less than the size asked for
+  double value = 0;        ///< of the position at entry, in the account's currency like the costs and the profit
+  std::size_t symbol = 0;  ///< its place in a basket
 };
 
 struct Step {
@@ -48,6 +50,7 @@ struct Step {
   double profit = 0;        ///< the change in equity
   bool terminated = false;  ///< ruin
   bool truncated = false;   ///< the range's last bar is reached
+  bool unfilled = false;    ///< the order's size came to 0, so no position was opened
 };
 
 /// One trader's money and position, stepped bar by bar in double precision. The market must outlive it.
@@ -81,12 +84,25 @@ class Account {
   std::vector<Trade> trades() && { return std::move(trades_); }
 
  private:
+  friend class BasketAccount;
+
+  /// This symbol's part of a size that is given for the account.
+  struct Shares {
+    double of_equity = 1;
+    double of_risk = 1;
+  };
+
   double gain_at(double bid) const;
+  double worth_at(double bid, double rate) const;
+  double margin() const;
   double margin_floor() const;
-  double carry_overnight();
-  double enter(Action side);
-  double leave(double bid, ExitReason reason);
-  double ride_bar();
+  double open_next_bar();
+  double entry_value(Action side) const;
+  double wanted_units(Action side, double equity, Shares shares) const;
+  double enter(Action side, double wanted, double allowed);
+  double leave(double bid, double rate, ExitReason reason);
+  double deepest_fall() const;
+  double ride_bar(double ruin);
 
   const Market* market_;
   std::size_t bar_;
@@ -97,6 +113,7 @@ class Account {
   Trade open_;
   double stop_ = 0;  ///< distances from the entry price; infinite when unset
   double target_ = 0;
+  double entry_rate_ = 1;
   bool ruined_ = false;
   std::vector<Trade> trades_;
 };
@@ -110,6 +127,7 @@ struct Ledger {
   std::vector<double> rewards;    ///< of the bar's decision; 0 for the last
   std::vector<Trade> trades;
   std::optional<std::size_t> ruin_bar;
+  std::size_t unfilled_orders = 0;  ///< whose size came to 0
 
   double net_profit() const { return equity.empty() ? 0 : equity.back() - equity.front(); }
 };

@@ -15,11 +15,13 @@ namespace barq::env {
 /// Where one agent trains.
 struct MarketSlot {
   const Market* market = nullptr;
-  Range range;  ///< at least two bars; nothing outside it is read
+  Range range;            ///< at least two bars; nothing outside it is read
+  std::size_t shift = 0;  ///< added to each bar's number on the device
 };
 
 /// A population's markets on a device, for kernels that include env/market.cl. Agents whose bars and per-bar series
 /// agree share one table of bars. It keeps no reference to the markets.
+/// Rewards are exact. Sizes decide only when ruin comes, and ignore lot steps, a volatility target and later rates.
 class DeviceMarkets {
  public:
   DeviceMarkets(const kernels::Device& device, std::span<const MarketSlot> agents);

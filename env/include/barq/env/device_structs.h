@@ -20,9 +20,10 @@ struct DeviceBar {
   float low BARQ_ZERO;         // low - open
   float high BARQ_ZERO;        // high - open
   float spread_points BARQ_ZERO;
-  float nights BARQ_ZERO;
+  float nights BARQ_ZERO;  // times Market::swap_scale()
   float atr BARQ_ZERO;
   float reward_scale BARQ_ZERO;
+  float money BARQ_ZERO;  // a unit of the account's currency in the quote currency, at the open
 };
 
 // One agent's bars and rules. Money is per unit traded.

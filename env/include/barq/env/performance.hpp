@@ -30,6 +30,7 @@ struct Performance {
 
 /// How many bars the data has in a year of its own calendar; 0 for fewer than two bars.
 double bars_per_year(const Bars& bars);
+double bars_per_year(const Bars& bars, Range range);
 
 /// The return on equity of each bar after the first; 0 once no equity is left.
 std::vector<double> bar_returns(const Ledger& ledger);
@@ -37,6 +38,8 @@ std::vector<double> bar_returns(const Ledger& ledger);
 /// Minus the mean of the lowest `share` of `returns`.
 double tail_loss(std::span<const double> returns, double share);
 
+/// Annualised over the ledger's own bars.
+Performance measure(const Bars& bars, const Ledger& ledger);
 Performance measure(const Market& market, const Ledger& ledger);
 
 }  // namespace barq::env

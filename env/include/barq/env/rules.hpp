@@ -3,7 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "barq/env/indicators.hpp"
@@ -24,11 +26,19 @@ std::string_view to_string(Action action);
 /// Reads "buy", "sell" or "flat".
 std::optional<Action> parse_action(std::string_view text);
 
+class ExchangeRate;
+
 /// How large a new position is. It keeps that size until it closes.
 struct Sizing {
-  enum class Kind { fraction, units, lots };
+  enum class Kind {
+    fraction,  ///< the position's value over the equity at entry
+    units,
+    lots,
+    volatility,  ///< a yearly target for the account, shared among its symbols
+    split,       ///< a fraction for the account, in equal parts among its symbols
+  };
 
-  Kind kind = Kind::fraction;  ///< `fraction`: the position's value over the equity at entry
+  Kind kind = Kind::fraction;
   double amount = 1;
 
   bool operator==(const Sizing&) const = default;
@@ -42,7 +52,15 @@ struct Commission {
   bool operator==(const Commission&) const = default;
 };
 
-/// Money per lot and night; negative is a charge.
+enum class SwapUnit {
+  money,    ///< per lot and night
+  points,   ///< of the price, each night
+  percent,  ///< of the position's value, in a year of 360 nights
+};
+
+constexpr auto names_of(SwapUnit) { return std::to_array<std::string_view>({"money", "points", "percent"}); }
+
+/// What a position pays overnight; negative is a charge.
 struct Swap {
   double long_rate = 0;
   double short_rate = 0;
@@ -50,6 +68,7 @@ struct Swap {
   /// The weekday (Monday 0 to Friday 4) whose night counts three times; Saturday's and Sunday's are then free.
   /// Unset: all seven nights count once.
   std::optional<int> triple = 2;
+  SwapUnit unit = SwapUnit::money;
 
   bool operator==(const Swap&) const = default;
 };
@@ -62,7 +81,7 @@ struct Distance {
   bool operator==(const Distance&) const = default;
 };
 
-/// The scenario's `market` section. Money is in the quote currency.
+/// The scenario's `market` section. Money is in `currency`, or without one in the quote currency.
 struct MarketRules {
   double cash = 10000;
   Sizing size;
@@ -78,6 +97,11 @@ struct MarketRules {
   std::optional<Distance> stop_loss;
   std::optional<Distance> take_profit;
   bool long_only = false;  ///< `sell` is taken as `flat`
+  double lot_step = 0;     ///< sizes are rounded down to a multiple of this many lots; 0 leaves them
+  std::string currency;    ///< of the account
+  std::string quote;       ///< of the prices; empty: the account's
+  /// From `quote` to `currency`; needed where they differ.
+  std::shared_ptr<const ExchangeRate> rate;
 
   /// Then the open profit is part of the state, and rewards depend on the path.
   bool has_stops() const { return stop_loss || take_profit; }
@@ -94,6 +118,10 @@ enum class RewardKind {
   volatility_scaled,  ///< the same, in trailing standard deviations of a bar's return
   candle,             ///< a weight times the next bar's body in basis points; ignores costs
 };
+
+constexpr auto names_of(RewardKind) {
+  return std::to_array<std::string_view>({"net_return", "volatility_scaled", "candle"});
+}
 
 /// The scenario's `reward` section. No reward depends on the position's size.
 struct RewardRules {

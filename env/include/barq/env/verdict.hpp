@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "barq/env/account.hpp"
+#include "barq/env/basket.hpp"
 #include "barq/env/performance.hpp"
 #include "barq/env/statistics.hpp"
 #include "barq/kernels/error.hpp"
@@ -29,6 +29,7 @@ struct Evidence {
   /// These two are reported and warned of, but leave the label alone, so that the same decisions get the same label.
   std::vector<Performance> seeds;
   std::optional<double> overfit_probability;
+  Duration trend_lookback{.months = 12};  ///< of the `trend` baseline
 };
 
 enum class Label { edge, fragile, inconclusive, no_edge };
@@ -36,7 +37,7 @@ enum class Label { edge, fragile, inconclusive, no_edge };
 std::string_view to_string(Label label);
 
 struct Baseline {
-  std::string name;  ///< flat, buy_and_hold, short or random
+  std::string name;  ///< flat, buy_and_hold, short, random or trend
   Performance figures;
   std::vector<double> equity;
 };
