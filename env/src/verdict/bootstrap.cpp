@@ -3,6 +3,7 @@
 
 #include "barq/env/statistics.hpp"
 #include "barq/kernels/random.hpp"
+#include "verdict/normal.hpp"
 
 namespace barq::env {
 namespace {
@@ -41,9 +42,6 @@ std::vector<RunningSums> resampled_sums(std::span<const double> values) {
   return resamples;
 }
 
-/// With fewer values a resample is one or two blocks, and says nothing.
-constexpr std::size_t fewest_resampled = 30;
-
 }  // namespace
 
 std::optional<Interval> sharpe_interval(std::span<const double> returns) {
@@ -65,7 +63,15 @@ double bootstrap_p_value(std::span<const double> values) {
   const std::vector<RunningSums> resamples = resampled_sums(values);
   const auto not_above =
       std::count_if(resamples.begin(), resamples.end(), [](const RunningSums& sums) { return sums.values <= 0; });
-  return static_cast<double>(not_above + 1) / (resample_count + 1);
+  const double counted = static_cast<double>(not_above + 1) / (resample_count + 1);
+  if (not_above > 0) return counted;
+
+  // After many trials a test needs a smaller p-value than the resamples can count.
+  std::vector<double> totals;
+  totals.reserve(resamples.size());
+  for (const RunningSums& sums : resamples) totals.push_back(sums.values);
+  const std::optional<double> errors = moments_of(totals).sharpe();
+  return errors ? std::min(counted, normal_tail(*errors)) : 0;
 }
 
 }  // namespace barq::env

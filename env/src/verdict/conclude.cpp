@@ -5,80 +5,85 @@
 
 #include "verdict/parts.hpp"
 
-// The rules of the label, as docs/verdict.md states them.
+// From the tests to the label and its reasons.
 namespace barq::env {
 namespace {
 
-constexpr double edge_level = 0.01;
-constexpr double thinnest_margin_bp = 1;
-constexpr std::size_t fewest_real_losses = 10;
-
-/// One condition of an edge, and the sentence that reports it.
-struct Criterion {
-  bool met = false;
-  std::string sentence;
-};
-
-using Criteria = std::vector<Criterion>;
-
-bool all_met(const Criteria& criteria) {
-  return std::all_of(criteria.begin(), criteria.end(), [](const Criterion& criterion) { return criterion.met; });
+bool any_failed(std::span<const VerdictTest> tests, VerdictTest::Kind kind) {
+  return std::any_of(tests.begin(), tests.end(), [&](const VerdictTest& test) { return test.kind == kind && !test.passed; });
 }
 
-bool timing_passes(const Significance& tests) { return tests.timing_p_value.value_or(1) <= edge_level; }
-
-Criterion deflation_criterion(const Significance& tests) {
-  if (!tests.deflated_sharpe) return {false, "The returns have no Sharpe ratio to test."};
-  const double confidence = *tests.deflated_sharpe;
-  const std::string tries = tests.trials == 1 ? "" : fmt::format(", after counting {} trials,", tests.trials);
-  // Rounded down, so that a miss never reads as 99.0%.
-  const double percent = std::min(std::floor(1000 * confidence), 999.0) / 10;
-  return {confidence >= 1 - edge_level,
-          fmt::format("The confidence that the Sharpe ratio is above luck{} is {}{:.1f}%; an edge needs 99%.", tries,
-                      percent == 99.9 ? "at least " : "", percent)};
+const VerdictTest* failed_test(std::span<const VerdictTest> tests, std::string_view name) {
+  const auto found = std::find_if(tests.begin(), tests.end(), [&](const VerdictTest& test) { return test.name == name; });
+  return found == tests.end() || found->passed ? nullptr : &*found;
 }
 
-Criterion interval_criterion(const Significance& tests) {
-  if (!tests.sharpe_interval) return {false, "There are too few bars for an interval of the Sharpe ratio."};
-  const auto [low, high] = *tests.sharpe_interval;
-  return {low > 0, fmt::format("The 95% interval of the annual Sharpe ratio, {:.2f} to {:.2f}, {}.", low, high,
-                               low > 0 ? "lies above 0" : "does not lie above 0")};
+Label label_of_profit(std::span<const VerdictTest> tests) {
+  using enum VerdictTest::Kind;
+  if (any_failed(tests, luck) || any_failed(tests, soundness)) return Label::inconclusive;
+  return any_failed(tests, stress) ? Label::fragile : Label::edge;
 }
 
-Criterion timing_criterion(const Significance& tests) {
-  const bool met = timing_passes(tests);
-  return {met, fmt::format("The timing {} holding the average position throughout (p = {:.4f}; an edge needs 0.01).",
-                           met ? "beat" : "did not clearly beat", tests.timing_p_value.value_or(1))};
+/// Why there is no edge at all, if that is so.
+std::optional<std::string> dismissal(const Findings& findings, const Assessment& assessment) {
+  if (const VerdictTest* profit = failed_test(assessment.tests, "profit")) return profit->reason;
+  const Significance& significance = assessment.significance;
+  const bool timed = significance.timing_p_value.value_or(1) <= 1 - edge_confidence;
+  if (significance.timing_gain > 0 && (timed || !findings.only_holds)) return std::nullopt;
+  if (const VerdictTest* exits = failed_test(assessment.tests, "exits")) return exits->reason;
+  return fmt::format(
+      "The profit of {:.2f} comes from the market's drift: holding the average position throughout would have done as "
+      "well.",
+      assessment.figures.net_profit);
 }
 
-Criteria significance_criteria(const Assessment& assessment) {
-  const Significance& tests = assessment.significance;
-  Criteria criteria{deflation_criterion(tests), interval_criterion(tests), timing_criterion(tests)};
-  if (assessment.figures.trades < fewest_trades_for_edge) {
-    criteria.insert(criteria.begin(), {false, fmt::format("An edge needs at least {} trades, not {}.",
-                                                          fewest_trades_for_edge, assessment.figures.trades)});
+double years_to_settle(const Findings& findings, const Assessment& assessment) {
+  const auto shortfall = [](std::size_t needed, std::size_t seen) {
+    return static_cast<double>(needed) / static_cast<double>(std::max<std::size_t>(seen, 1));
+  };
+  const std::size_t bars = assessment.significance.bars;
+  const double factor = std::max({bars_factor_to_settle(assessment.significance), shortfall(fewest_resampled, bars),
+                                  shortfall(fewest_trades_for_edge, findings.entries),
+                                  shortfall(fewest_real_losses, findings.real_losses.value_or(fewest_real_losses)),
+                                  1.1});
+  return (factor - 1) * static_cast<double>(bars) / assessment.bars_per_year;
+}
+
+std::string history_sentence(std::optional<double> years) {
+  if (!years) return "More history alone would not settle it.";
+  if (*years > 100) return "At this strength, it would take over 100 more years of history to settle it.";
+  const double days = std::max(*years * 365.25, 2.0);
+  std::string length = fmt::format("{:.0f} more days", days);
+  if (days > 60) length = fmt::format("{:.0f} more months", 12 * *years);
+  if (*years > 1) length = fmt::format("{:.{}f} more years", *years, *years < 10 ? 1 : 0);
+  return fmt::format("At this strength, about {} of history would settle it.", length);
+}
+
+/// Unsound bars or decisions come first, since they make the other figures void.
+void give_reasons(const Findings& findings, Assessment& assessment) {
+  using enum VerdictTest::Kind;
+  std::vector<std::string>& reasons = assessment.reasons;
+  const auto add_failures = [&](VerdictTest::Kind kind) {
+    for (const VerdictTest& test : assessment.tests) {
+      if (test.kind == kind && !test.passed) reasons.push_back(test.reason);
+    }
+  };
+  add_failures(soundness);
+  add_failures(luck);
+  if (assessment.label == Label::inconclusive) {
+    if (!any_failed(assessment.tests, soundness)) assessment.more_years = years_to_settle(findings, assessment);
+    reasons.push_back(history_sentence(assessment.more_years));
   }
-  return criteria;
-}
-
-/// A near target trades many small gains for a rare large loss, and a sample that lacks the loss looks riskless.
-Criterion risk_criterion(std::size_t real_losses) {
-  return {real_losses >= fewest_real_losses,
-          fmt::format("A take-profit caps the gains and not the losses, so an edge needs {} losing bars to show its "
-                      "risk; this has {}.",
-                      fewest_real_losses, real_losses)};
-}
-
-Criteria stress_criteria(const Stress& stress) {
-  const double margin = stress.break_even_bp.value_or(0);
-  const double needed = std::max(thinnest_margin_bp, stress.paid_bp.value_or(0) / 2);
-  const double kept = stress.late_share.value_or(0);
-  const std::string late = kept > 0 ? fmt::format("{:.0f}%", std::floor(100 * kept)) : "none";
-  return {{margin >= needed,
-           fmt::format("An extra cost of {:.2f} basis points a trade would erase the profit; an edge must bear {:.2f}.",
-                       margin, needed)},
-          {kept >= 0.25,
-           fmt::format("With every fill one bar late, {} of the return is left; an edge must keep 25%.", late)}};
+  add_failures(stress);
+  if (assessment.label == Label::edge) {
+    reasons.push_back(fmt::format("The profit passed all {} tests.", assessment.tests.size()));
+  }
+  if (assessment.label != Label::inconclusive && is_implausible(assessment.significance)) {
+    reasons.push_back(
+        fmt::format("A Sharpe ratio of {:.1f} is rare in real markets: if these bars are real, check that nothing "
+                    "behind the decisions reads a later bar.",
+                    assessment.significance.sharpe.value_or(0)));
+  }
 }
 
 Warning concentration_warning(const Concentration& hours) {
@@ -91,31 +96,9 @@ Warning concentration_warning(const Concentration& hours) {
                   share, hours.first_hour, hours.end_hour)};
 }
 
-/// Why there is no edge at all, if that is so.
-std::optional<std::string> dismissal(const Findings& findings, const Assessment& assessment) {
-  const Performance& figures = assessment.figures;
-  if (figures.trades == 0) return "The policy made no trade.";
-  if (figures.ruined) return "The account was ruined.";
-  if (figures.net_profit == 0) return "The policy made no profit.";
-  if (figures.net_profit < 0) {
-    return fmt::format("The policy lost {:.2f}, with costs of {:.2f}.", -figures.net_profit, figures.costs.total());
-  }
-  const Significance& tests = assessment.significance;
-  if (tests.timing_gain <= 0 || (findings.stuck_on && !timing_passes(tests))) {
-    return fmt::format(
-        "The profit of {:.2f} comes from the market's drift: holding the average position throughout "
-        "would have done as well.",
-        figures.net_profit);
-  }
-  return std::nullopt;
-}
-
 /// Doubts about the way to the decisions. They leave the label alone.
 void add_process_doubts(const Evidence& evidence, Assessment& assessment) {
-  const auto doubt = [&](const char* code, const std::string& sentence) {
-    assessment.warnings.push_back({code, sentence});
-    assessment.reasons.push_back(sentence);
-  };
+  const auto doubt = [&](const char* code, const std::string& sentence) { assessment.warnings.push_back({code, sentence}); };
   const std::optional<SeedSpread>& seeds = assessment.seeds;
   if (seeds && assessment.figures.net_profit > 0 && 4 * seeds->profitable < 3 * seeds->seeds) {
     doubt("seeds_disagree",
@@ -136,31 +119,33 @@ std::string_view to_string(Label label) {
   return names.at(static_cast<std::size_t>(label));
 }
 
-bool is_significant(const Assessment& assessment) { return all_met(significance_criteria(assessment)); }
+Label label_after(const Assessment& assessment, std::size_t trials) {
+  if (assessment.label == Label::no_edge) return Label::no_edge;
+  const double power = static_cast<double>(trials) / static_cast<double>(assessment.significance.trials);
+  std::vector<VerdictTest> tests = assessment.tests;
+  for (VerdictTest& test : tests) {
+    if (test.is_confidence) test.passed = std::pow(test.value.value_or(0), power) >= test.needed;
+  }
+  return label_of_profit(tests);
+}
 
 void conclude(const Findings& findings, const Evidence& evidence, Assessment& assessment) {
+  assessment.tests = run_tests(findings, assessment);
+  if (const std::optional<std::string> reason = dismissal(findings, assessment)) {
+    assessment.label = Label::no_edge;
+    assessment.reasons = {*reason};
+  } else {
+    assessment.label = label_of_profit(assessment.tests);
+    give_reasons(findings, assessment);
+  }
+
   if (findings.stuck_on) {
     assessment.warnings.push_back(
         {"constant_policy", fmt::format("The policy chose {} on {:.1f}% of the bars: it hardly reacts to what it sees.",
                                         to_string(*findings.stuck_on), 100 * findings.stuck_share)});
   }
-
-  if (const std::optional<std::string> reason = dismissal(findings, assessment)) {
-    assessment.label = Label::no_edge;
-    assessment.reasons = {*reason};
-  } else {
-    Criteria criteria = significance_criteria(assessment);
-    if (findings.real_losses) criteria.push_back(risk_criterion(*findings.real_losses));
-    const Criteria stress = stress_criteria(assessment.stress);
-    assessment.label = !all_met(criteria) ? Label::inconclusive : (all_met(stress) ? Label::edge : Label::fragile);
-    criteria.insert(criteria.end(), stress.begin(), stress.end());
-    if (findings.concentration) {
-      assessment.label = Label::fragile;
-      assessment.warnings.push_back(concentration_warning(*findings.concentration));
-      criteria.insert(criteria.begin(), {false, assessment.warnings.back().message});
-    }
-    std::stable_partition(criteria.begin(), criteria.end(), [](const Criterion& criterion) { return !criterion.met; });
-    for (Criterion& criterion : criteria) assessment.reasons.push_back(std::move(criterion.sentence));
+  if (findings.concentration && failed_test(assessment.tests, "rollover") != nullptr) {
+    assessment.warnings.push_back(concentration_warning(*findings.concentration));
   }
   add_process_doubts(evidence, assessment);
 }

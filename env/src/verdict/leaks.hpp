@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "barq/env/bars.hpp"
@@ -7,7 +9,10 @@
 
 namespace barq::env {
 
-/// Adds `suspect_leak` for each extra column that foretells prices too well.
+/// `suspect_leak`, if the column foretells the prices of `range` too well.
+std::optional<Warning> find_leak(const Bars& bars, const Column& column, Range range);
+
+/// Adds find_leak() of each extra column, over all bars.
 void check_for_leaks(const Bars& bars, std::vector<Warning>& warnings);
 
 }  // namespace barq::env

@@ -36,12 +36,14 @@ double trial_score(const ReturnBlock& returns, TrialScore score) {
   return variance > 0 ? mean / std::sqrt(variance) : 0;
 }
 
-/// Whether the best trial by `chosen_on` is at or below the median by `tested_on`. Tied trials share a middle rank.
-bool choice_fails(std::span<const double> chosen_on, std::span<const double> tested_on) {
+/// 1 if the best trial by `chosen_on` is below the median by `tested_on`, a half at it, and 0 above it. Tied trials
+/// share a middle rank.
+double choice_failure(std::span<const double> chosen_on, std::span<const double> tested_on) {
   const double result = tested_on[std::max_element(chosen_on.begin(), chosen_on.end()) - chosen_on.begin()];
   std::ptrdiff_t lead = 0;
   for (const double other : tested_on) lead += (other < result ? 1 : 0) - (other > result ? 1 : 0);
-  return lead <= 0;
+  if (lead == 0) return 0.5;
+  return lead < 0 ? 1 : 0;
 }
 
 }  // namespace
@@ -90,7 +92,7 @@ std::optional<double> overfit_probability(std::span<const std::vector<ReturnBloc
     score_trials(subset, inside);
     score_trials(everything ^ subset, outside);
     choices += 2;
-    failures += (choice_fails(inside, outside) ? 1 : 0) + (choice_fails(outside, inside) ? 1 : 0);
+    failures += choice_failure(inside, outside) + choice_failure(outside, inside);
   }
   return failures / choices;
 }

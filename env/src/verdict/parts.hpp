@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "barq/env/verdict.hpp"
@@ -11,41 +12,90 @@
 namespace barq::env {
 
 inline constexpr std::size_t fewest_trades_for_edge = 20;
+inline constexpr std::size_t fewest_real_losses = 10;
+inline constexpr double edge_confidence = 0.99;
 
 std::vector<Baseline> play_baselines(const Basket& basket, const BasketLedger& ledger, const Evidence& evidence);
 
-Stress stress_test(const Market& market, const Ledger& ledger);
+Stress stress_test(const Basket& basket, const BasketLedger& ledger);
 
 ProfitCalendar profit_calendar(const Bars& bars, const Ledger& ledger);
 
-/// For each bar after the first: what a unit of the position made before costs, minus what a constant position of the
-/// same average would have made, in basis points. Riding a drift leaves a mean of 0.
-std::vector<double> timing_gains(const Bars& bars, const Ledger& ledger);
+/// A value for each bar of the account after its first.
+struct Gains {
+  std::vector<double> returns;
+  /// What a unit of each position made before costs, minus what a constant position of the same average would have
+  /// made, in basis points. Riding a drift leaves a mean of 0. Symbols count by the usual size of their positions.
+  std::vector<double> timing;
+};
 
-/// A few adjoining hours of the day that hold the profit.
+/// With `adjusted`, positions also earn or owe what Bars::adjustment holds: dividends and splits.
+Gains gains_of(const Basket& basket, const BasketLedger& ledger, bool adjusted);
+
+/// The sum of the returns that stops and targets earned over leaving at their bar's close. Unset where none filled.
+std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledger);
+
+Significance test_significance(const Gains& gains, std::size_t trials, double bars_per_year);
+
+/// The lower of the two confidences, for one try, that the returns and the timing are above luck.
+double least_confidence(const Significance& significance);
+
+/// How many times as many bars would pass the tests of luck four times in five, if the result kept its strength.
+double bars_factor_to_settle(const Significance& significance);
+
+/// Adjoining hours that may hold a rollover, and have more than their share of the gain.
 struct Concentration {
   int first_hour = 0;
   int end_hour = 0;  ///< the first hour after them
   double share = 0;
+  double confidence_without = 0;  ///< that the other hours' gain is above luck, for one try
 };
 
-/// `gains` has a value for each bar from `first_bar` on. Unless the gains are `significant` as a whole, the hours must
-/// be so by themselves, since a small total is always concentrated somewhere.
-std::optional<Concentration> find_concentration(const Bars& bars, std::size_t first_bar, std::span<const double> gains,
-                                                bool significant);
+std::optional<Concentration> find_concentration(const Basket& basket, const BasketLedger& ledger, const Gains& gains, Time bar_seconds);
 
-/// What the label rests on besides the assessment's own numbers.
+/// Changes of position that agree with the move of one later bar, and not with that of the bar after it.
+struct LookAhead {
+  std::size_t bars_later = 0;
+  double share = 0;
+};
+
+std::optional<LookAhead> find_look_ahead(const Basket& basket, const BasketLedger& ledger, std::size_t entries);
+
+/// Trades that were open, or ordered, when a row of the source was dropped.
+struct DroppedPrices {
+  std::size_t trades = 0;
+  Time first = 0;
+};
+
+/// Unset where no row was dropped.
+std::optional<DroppedPrices> find_dropped_prices(const Basket& basket, const BasketLedger& ledger);
+
+/// The extra columns that foretell prices. Unset where there is no extra column.
+std::optional<std::vector<std::string>> find_leaking_columns(const Basket& basket, const BasketLedger& ledger);
+
+/// What the label rests on besides the assessment's own numbers. An unset one does not apply, or was not found.
 struct Findings {
+  std::size_t entries = 0;  ///< bars on which a trade opened, so that symbols that trade together count once
+  Time bar_seconds = 0;
   std::optional<Action> stuck_on;
   double stuck_share = 0;
-  std::optional<Concentration> concentration;
+  bool only_holds = false;                 ///< no symbol's decision changed once it had taken a side
   std::optional<std::size_t> real_losses;  ///< bars that lost half an average gain; counted where a target capped gains
+  std::optional<double> kept_without_exits;   ///< the share of a gain that is not exit_credit()
+  std::optional<double> adjusted_confidence;  ///< least_confidence() on adjusted prices
+  bool hours_searched = false;
+  std::optional<Concentration> concentration;
+  std::optional<LookAhead> look_ahead;
+  std::optional<DroppedPrices> dropped;
+  std::optional<std::vector<std::string>> leaking_columns;
 };
 
-/// Whether the profit is beyond luck and beyond riding a drift.
-bool is_significant(const Assessment& assessment);
+/// No real market pays that well for long.
+bool is_implausible(const Significance& significance);
 
-/// Sets the label and the reasons, and adds the warnings that go with them.
+std::vector<VerdictTest> run_tests(const Findings& findings, const Assessment& assessment);
+
+/// Sets the tests, the label and the reasons, and adds the warnings that go with them.
 void conclude(const Findings& findings, const Evidence& evidence, Assessment& assessment);
 
 }  // namespace barq::env

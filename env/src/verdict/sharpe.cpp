@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include "barq/env/statistics.hpp"
+#include "verdict/normal.hpp"
 
 // Bailey and López de Prado's probabilistic and deflated Sharpe ratios.
 namespace barq::env {
@@ -39,17 +39,14 @@ std::optional<double> probabilistic_sharpe(const Moments& returns, double thresh
   const double variance = 1 - returns.skew * *sharpe + (returns.kurtosis - 1) / 4 * *sharpe * *sharpe;
   const double score = (*sharpe - threshold) * std::sqrt(static_cast<double>(returns.count - 1) / variance);
   if (!std::isfinite(score)) return std::nullopt;
-  return boost::math::cdf(boost::math::normal(), score);
+  return normal_tail(-score);
 }
 
 double expected_best_sharpe(std::size_t trials, double sharpe_variance) {
   if (trials < 2) return 0;
-  const auto exceeded_once_in = [](double tries) {
-    return boost::math::quantile(boost::math::complement(boost::math::normal(), 1 / tries));
-  };
   const auto count = static_cast<double>(trials);
-  return std::sqrt(sharpe_variance) * ((1 - std::numbers::egamma) * exceeded_once_in(count) +
-                                       std::numbers::egamma * exceeded_once_in(count * std::numbers::e));
+  return std::sqrt(sharpe_variance) * ((1 - std::numbers::egamma) * normal_score(1 / count) +
+                                       std::numbers::egamma * normal_score(1 / (count * std::numbers::e)));
 }
 
 std::optional<double> deflated_sharpe(const Moments& returns, std::size_t trials, double sharpe_variance) {

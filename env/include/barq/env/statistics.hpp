@@ -35,10 +35,14 @@ struct Interval {
   double high = 0;
 };
 
+/// With fewer values a resample is one or two blocks, and says nothing.
+inline constexpr std::size_t fewest_resampled = 30;
+
 /// The central 95% of the Sharpe ratio under a circular block bootstrap. The same input gives the same interval.
 std::optional<Interval> sharpe_interval(std::span<const double> returns);
 
-/// The share of block-bootstrap resamples whose mean is not above 0: a one-sided p-value.
+/// The share of block-bootstrap resamples whose mean is not above 0: a one-sided p-value. Where there is none, it
+/// is the tail of a normal distribution with the resamples' spread.
 double bootstrap_p_value(std::span<const double> values);
 
 /// One stretch of a trial's returns, which is all that overfit_probability() needs of it.
@@ -56,8 +60,8 @@ std::vector<ReturnBlock> return_blocks(std::span<const double> returns, std::siz
 enum class TrialScore { mean, sharpe };
 
 /// The probability of backtest overfitting by combinatorially symmetric cross-validation: over every way to halve the
-/// blocks, how often the best trial on one half is no better than the median on the other. All trials need the same
-/// blocks. Undefined for fewer than two trials or two blocks.
+/// blocks, how often the best trial on one half is below the median on the other. At the median counts as half.
+/// All trials need the same blocks. Undefined for fewer than two trials or two blocks.
 std::optional<double> overfit_probability(std::span<const std::vector<ReturnBlock>> trials,
                                           TrialScore score = TrialScore::mean);
 

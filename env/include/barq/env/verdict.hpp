@@ -16,14 +16,14 @@ namespace barq::env {
 
 /// The scenario's `verdict` section.
 struct VerdictSettings {
-  std::size_t prior_trials = 0;  ///< earlier tries on this data
+  std::size_t prior_trials = 0;  ///< other decisions that were judged on the same bars
 
   bool operator==(const VerdictSettings&) const = default;
 };
 
 /// What is known about the decisions besides themselves.
 struct Evidence {
-  std::size_t trials = 1;  ///< every try that led here: this one, a search's others, and prior trials
+  std::size_t trials = 1;  ///< the decisions that were judged on these bars, these included
   /// The statistics start at this bar. Set it where the first decision comes after the start of the ledger.
   std::optional<std::size_t> first_bar;
   /// These two are reported and warned of, but leave the label alone, so that the same decisions get the same label.
@@ -66,6 +66,7 @@ struct Significance {
   double deflation_threshold = 0;  ///< the Sharpe ratio that the luckiest of `trials` tries would show
   double timing_gain = 0;          ///< basis points a bar, before costs, over holding the average position throughout
   std::optional<double> timing_p_value;
+  std::optional<double> detectable_sharpe;  ///< the least true ratio that would pass the tests of luck 4 times in 5
 };
 
 struct Stress {
@@ -75,6 +76,7 @@ struct Stress {
   std::optional<double> paid_bp;     ///< what a round trip did cost
   double late_net_profit = 0;        ///< with every fill one bar late
   std::optional<double> late_share;  ///< the share of the mean bar return that is then left, where that was positive
+  std::optional<double> break_even_steps;  ///< the extra cost that would erase the profit, in price steps a trade
 };
 
 struct MonthProfit {
@@ -88,6 +90,22 @@ struct ProfitCalendar {
   std::array<double, 24> by_hour{};
   std::array<double, 7> by_weekday{};  ///< Monday first
   std::vector<MonthProfit> by_month;
+};
+
+/// One condition of an edge.
+struct VerdictTest {
+  /// A failure of `luck` or `soundness` leaves the label inconclusive at best, and one of `stress` fragile. Only luck
+  /// is mended by more bars.
+  enum class Kind { luck, soundness, stress };
+
+  std::string name;
+  Kind kind = Kind::luck;
+  bool passed = false;
+  std::optional<double> value;
+  double needed = 0;
+  std::string summary;         ///< the value and what is needed, in a few words
+  std::string reason;          ///< a sentence for when it fails
+  bool is_confidence = false;  ///< the value is a confidence to the power of the trials
 };
 
 /// All that can be said about one ledger.
@@ -104,9 +122,17 @@ struct Assessment {
   /// Those of Market::warnings(), and constant_policy, rollover_profit, ruin, size_capped, ambiguous_bars,
   /// seeds_disagree, overfit_search
   std::vector<Warning> warnings;
+  std::vector<VerdictTest> tests;    ///< those that apply; the label is `edge` when all have passed
+  std::optional<double> more_years;  ///< of bars that would settle an `inconclusive`, if the result kept its strength
 };
 
 /// Judges a ledger that simulate() made in `market`.
 Assessment judge(const Market& market, const Ledger& ledger, const Evidence& evidence = {});
+
+/// Judges the account of several symbols as a whole. `evidence.first_bar` is not read.
+Assessment judge(const Basket& basket, const BasketLedger& ledger, const Evidence& evidence = {});
+
+/// The label that judge() would have given with that `Evidence::trials`.
+Label label_after(const Assessment& assessment, std::size_t trials);
 
 }  // namespace barq::env
