@@ -62,15 +62,24 @@ nlohmann::json evidence_data(const env::Assessment& assessment) {
   const env::Stress& stress = assessment.stress;
   const auto& interval = tests.sharpe_interval;
   return {{"bars_per_year", assessment.bars_per_year},
-          {"trials", tests.trials},
           {"sharpe_interval", interval ? nlohmann::json{interval->low, interval->high} : nullptr},
           {"probabilistic_sharpe", short_number(tests.probabilistic_sharpe)},
-          {"deflated_sharpe", short_number(tests.deflated_sharpe)},
           {"timing_gain", tests.timing_gain},
           {"timing_p_value", short_number(tests.timing_p_value)},
           {"break_even_bp", short_number(stress.break_even_bp)},
           {"paid_bp", short_number(stress.paid_bp)},
           {"late_net_profit", stress.late_net_profit}};
+}
+
+nlohmann::json verdict_data(const env::Assessment& assessment) {
+  nlohmann::json tests = nlohmann::json::array();
+  for (const env::VerdictTest& test : assessment.tests) {
+    tests.push_back({{"name", test.name}, {"passed", test.passed}, {"summary", test.summary}});
+  }
+  return {{"label", env::to_string(assessment.label)},
+          {"reasons", assessment.reasons},
+          {"tests", tests},
+          {"detectable_sharpe", short_number(assessment.significance.detectable_sharpe)}};
 }
 
 /// A long history is summed by year.
@@ -135,7 +144,7 @@ nlohmann::json warnings_data(std::span<const Warning> warnings) {
 std::string report_html(const Result& result) {
   const env::Assessment& assessment = result.assessment;
   nlohmann::json data{{"setup", setup_data(result)},
-                      {"verdict", {{"label", env::to_string(assessment.label)}, {"reasons", assessment.reasons}}},
+                      {"verdict", verdict_data(assessment)},
                       {"warnings", warnings_data(result.warnings)},
                       {"traders", traders_data(result)},
                       {"seeds", seeds_data(result)},
@@ -144,6 +153,7 @@ std::string report_html(const Result& result) {
                       {"training", training_data(result)}};
   data["timeline"] = timeline_data(result);
   data["trades"] = trades_data(result);
+  if (result.splits.size() > 1) data["folds"] = folds_data(result);
   if (result.policy) data["policy"] = policy_data(*result.policy, *result.bars);
   if (result.search) data["search"] = search_data(*result.search);
   return std::string(page_before_data()).append(script_json(data)).append(page_after_data());

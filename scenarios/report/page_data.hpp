@@ -13,6 +13,8 @@ namespace barq::scenarios {
 /// Equity, drawdown, price and positions over time.
 nlohmann::json timeline_data(const Result& result);
 nlohmann::json trades_data(const Result& result);
+/// When each fold's held-out bars start, and what they made.
+nlohmann::json folds_data(const Result& result);
 nlohmann::json training_data(const Result& result);
 nlohmann::json policy_data(const PolicyView& policy, const env::Bars& bars);
 nlohmann::json search_data(const Search& search);

@@ -83,11 +83,6 @@ void print_statistics(std::ostream& out, const env::Assessment& assessment) {
                 fmt::format("95% interval {} to {}, at {} bars a year", two_places(tests.sharpe_interval->low),
                             two_places(tests.sharpe_interval->high), grouped(assessment.bars_per_year)));
   }
-  print_topic(out, "Tests",
-              fmt::format("probabilistic Sharpe {}, deflated {} for {} {}; timing p-value {}",
-                          grouped(or_undefined(tests.probabilistic_sharpe), 3),
-                          grouped(or_undefined(tests.deflated_sharpe), 3), tests.trials,
-                          tests.trials == 1 ? "trial" : "trials", grouped(or_undefined(tests.timing_p_value), 4)));
   print_topic(out, "Risk",
               fmt::format("Sortino {}, Calmar {}, tail loss {} bp a bar", two_places(figures.sortino),
                           two_places(figures.calmar), two_places(1e4 * figures.tail_loss)));
@@ -125,6 +120,17 @@ void print_stress(std::ostream& out, const env::Assessment& assessment) {
   if (!days.empty()) print_topic(out, "Weekdays", days);
 }
 
+void print_tests(std::ostream& out, const env::Assessment& assessment) {
+  for (const env::VerdictTest& test : assessment.tests) {
+    const std::string_view topic = &test == &assessment.tests.front() ? "Tests" : "";
+    print_wrapped(out, fmt::format("{:<10}{}  {:<17}", topic, test.passed ? "passed" : "failed", with_spaces(test.name)),
+                  test.summary);
+  }
+  if (const auto sharpe = assessment.significance.detectable_sharpe) {
+    print_topic(out, "Power", fmt::format("these bars would show a true Sharpe ratio of {} four times in five", two_places(sharpe)));
+  }
+}
+
 }  // namespace
 
 void print_summary(std::ostream& out, const Result& result) {
@@ -147,6 +153,8 @@ void print_summary(std::ostream& out, const Result& result) {
     }
     print_topic(out, "Warnings", fmt::format("{}", fmt::join(codes, ", ")));
   }
+  out << '\n';
+  print_tests(out, assessment);
   out << '\n';
   print_topic(out, "Verdict", env::to_string(assessment.label));
   for (const std::string& reason : assessment.reasons) print_wrapped(out, "        - ", reason);

@@ -92,6 +92,25 @@ std::vector<std::size_t> listed_trades(const std::vector<env::Trade>& trades) {
   return order;
 }
 
+nlohmann::json side_data(const std::vector<env::Trade>& trades, env::Action side) {
+  double count = 0;
+  double wins = 0;
+  double profit = 0;
+  double costs = 0;
+  for (const env::Trade& trade : trades) {
+    if (trade.side != side) continue;
+    count += 1;
+    wins += trade.profit > 0 ? 1 : 0;
+    profit += trade.profit;
+    costs += trade.costs.total();
+  }
+  return {{"name", side == env::Action::buy ? "long" : "short"},
+          {"trades", count},
+          {"win_rate", short_number(count > 0 ? std::optional(wins / count) : std::nullopt)},
+          {"net_profit", profit},
+          {"costs", costs}};
+}
+
 }  // namespace
 
 nlohmann::json timeline_data(const Result& result) {
@@ -146,7 +165,18 @@ nlohmann::json trades_data(const Result& result) {
                     {"profit", short_number(trade.profit, money_digits)},
                     {"reason", env::to_string(trade.exit)}});
   }
-  return {{"count", trades.size()}, {"rows", rows}, {"histogram", profit_histogram(trades)}};
+  return {{"count", trades.size()}, {"rows", rows}, {"histogram", profit_histogram(trades)},
+          {"sides", {side_data(trades, env::Action::buy), side_data(trades, env::Action::sell)}}};
+}
+
+nlohmann::json folds_data(const Result& result) {
+  std::vector<env::Time> starts;
+  std::vector<double> profits;
+  for (std::size_t fold = 0; fold < result.splits.size(); ++fold) {
+    starts.push_back(result.bars->time[result.splits[fold].test.begin]);
+    profits.push_back(fold_profit(result, fold));
+  }
+  return {{"starts", starts}, {"profits", short_numbers(profits, money_digits)}};
 }
 
 }  // namespace barq::scenarios

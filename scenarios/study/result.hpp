@@ -137,4 +137,7 @@ struct Result {
   std::vector<Warning> warnings;  ///< All of them, the assessment's included.
 };
 
+/// The change in equity over one fold's held-out bars.
+double fold_profit(const Result& result, std::size_t fold);
+
 }  // namespace barq::scenarios

@@ -5,6 +5,7 @@ No such market has an edge, so every `edge` is false. Exits with status 1 if mor
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -26,13 +27,13 @@ tune: {method: grid, space: {agent.gamma: [0, 0.9, 0.99], training.learning_rate
 
 def verdict_of(args: argparse.Namespace, command: str, scenario: Path, seed: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        line = [args.barq, command, str(scenario), "--out", folder, "--quiet", "--set", f"seed={seed}"]
+        line = [args.barq, command, str(scenario), "--out", f"{folder}/out", "--quiet", "--set", f"seed={seed}"]
         line += [word for setting in args.set for word in ("--set", setting)]
         line += ["--device", args.device] if args.device else []
-        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        done = subprocess.run(line, env=os.environ | {"XDG_STATE_HOME": folder}, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(line)} gave status {done.returncode}:\n{done.stderr}")
-        return str(json.loads((Path(folder) / "summary.json").read_text())["verdict"]["label"])
+        return str(json.loads((Path(folder) / "out" / "summary.json").read_text())["verdict"]["label"])
 
 
 def count_verdicts(args: argparse.Namespace, command: str) -> Counter[str]:

@@ -6,61 +6,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "barq/env/reader.hpp"
 #include "barq/env/synthetic.hpp"
 #include "barq/kernels/random.hpp"
+#include "judging.hpp"
 #include "market/sample_markets.hpp"
 #include "support/catch.hpp"
-#include "support/files.hpp"
 
 namespace barq::env {
 namespace {
 
 constexpr double undefined_figure = -999;
-
-Assessment judge_decisions(const Bars& bars, const MarketRules& rules, const std::vector<Action>& decisions,
-                           const Evidence& evidence = {}) {
-  const Market market(bars, rules);
-  return judge(market, simulate(market, {0, bars.size()}, decisions), evidence);
-}
-
-MarketRules synthetic_costs(SyntheticKind kind) { return {.commission = {.rate = synthetic_commission(kind)}}; }
-
-Assessment judge_informed(const SyntheticSettings& settings, const Evidence& evidence = {}) {
-  const SyntheticMarket market = make_synthetic(settings);
-  return judge_decisions(market.bars, synthetic_costs(settings.kind), market.informed, evidence);
-}
-
-bool warns_of(const Assessment& assessment, std::string_view code) {
-  return std::any_of(assessment.warnings.begin(), assessment.warnings.end(),
-                     [&](const Warning& warning) { return warning.code == code; });
-}
-
-/// Long in the two hours from `hour`, and `otherwise` in the rest.
-std::vector<Action> long_in_hours(const Bars& bars, int hour, Action otherwise = Action::flat) {
-  std::vector<Action> decisions(bars.size(), otherwise);
-  for (std::size_t bar = 1; bar < bars.size(); ++bar) {
-    if ((second_of_day(bars.time[bar]) / 3600 - hour + 24) % 24 < 2) decisions[bar - 1] = Action::buy;
-  }
-  return decisions;
-}
-
-/// A random walk whose bid sinks 6 basis points in the hour before `hour`, and recovers in the next two.
-Bars sinking_bid(int hour, double drift = 0) {
-  Bars bars = make_synthetic({.kind = SyntheticKind::noise, .bars = 8000, .drift = drift}, hour).bars;
-  const auto level = [&](int at) {
-    const int since = (at - hour + 48) % 24;
-    return since == 0 ? 1 - 6e-4 : (since == 1 ? 1 - 3e-4 : 1);
-  };
-  for (std::size_t bar = 0; bar < bars.size(); ++bar) {
-    const int at = second_of_day(bars.time[bar]) / 3600;
-    bars.open[bar] *= level(at);
-    bars.close[bar] *= level(at + 1);
-    bars.high[bar] = std::max(bars.open[bar], bars.close[bar]);
-    bars.low[bar] = std::min(bars.open[bar], bars.close[bar]);
-  }
-  return bars;
-}
 
 double overfit_of(const std::vector<std::vector<double>>& trials, TrialScore score = TrialScore::mean) {
   std::vector<std::vector<ReturnBlock>> blocks;
@@ -96,6 +51,12 @@ TEST_CASE("Probabilistic and deflated Sharpe ratios match Bailey and Lopez de Pr
 TEST_CASE("The probability of overfitting tells a lucky winner from a real one", "[statistics]") {
   CHECK(overfit_of({{20, 1, 1, 1}, {2, 3, 4, 5}, {0, 0, 0, 0}, {2, 2, 2, 2}}) == 0.5);
   CHECK(overfit_of({{7, -1, -2, -4}, {-7, 1, 2, 4}}) == 1.0);
+  CHECK(overfit_of({{1, 2, 3, 4}, {1, 2, 3, 4}, {1, 2, 3, 4}}) == 0.5);
+  double of_three = 0;
+  for (std::uint64_t seed = 0; seed < 600; seed += 3) {
+    of_three += overfit_of({normal_returns(8, 0, seed), normal_returns(8, 0, seed + 1), normal_returns(8, 0, seed + 2)});
+  }
+  CHECK(of_three / 200 == Approx(0.5).margin(0.06));
   CHECK(overfit_of({{1, 2, 3, 4}}) == undefined_figure);
   CHECK_THROWS_AS(overfit_of({{1, 2, 3, 4}, {1, 2}}), InputError);
 
@@ -238,11 +199,71 @@ TEST_CASE("Real skill is an edge, even after many trials", "[verdict]") {
   CHECK(judge_informed(faint, {.trials = 1'000'000'000}).label == Label::inconclusive);
 }
 
+TEST_CASE("Repeated trials are corrected for as Sidak did, in the timing too", "[verdict]") {
+  const PlantedEdge planted{.sharpe = 1.5};
+  const Assessment first = planted.judged();
+  REQUIRE(first.label == Label::edge);
+  for (const std::size_t trials : {2, 10, 100, 10'000, 100'000'000}) {
+    const Assessment later = planted.judged({.trials = trials});
+    CHECK(label_after(first, trials) == later.label);
+    for (const VerdictTest& test : later.tests) {
+      const auto tries = static_cast<double>(trials);
+      if (test.name == "sharpe") CHECK(test.value == std::pow(first.significance.probabilistic_sharpe.value_or(0), tries));
+      if (test.name == "timing") CHECK(test.value == std::pow(1 - first.significance.timing_p_value.value_or(1), tries));
+    }
+  }
+  CHECK(label_after(first, 100'000'000) == Label::inconclusive);
+}
+
+TEST_CASE("The verdict says what the bars could show, and how many more would settle it", "[verdict]") {
+  const Assessment year = PlantedEdge{.days = 366}.judged();
+  CHECK(year.significance.detectable_sharpe.value_or(0) == Approx(3.27).margin(0.01));
+  CHECK(PlantedEdge{.days = 1462}.judged().significance.detectable_sharpe.value_or(0) == Approx(3.27 / 2).margin(0.01));
+  CHECK(PlantedEdge{.days = 366}.judged({.trials = 10}).significance.detectable_sharpe.value_or(0) == Approx(4.03).margin(0.01));
+
+  int unsettled = 0;
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const Assessment result = PlantedEdge{.days = 731, .sharpe = 1, .seed = seed}.judged();
+    CHECK((result.label == Label::edge) == failed_tests(result).empty());
+    CHECK(result.more_years.has_value() == (result.label == Label::inconclusive));
+    const double sharpe = result.significance.sharpe.value_or(0);
+    if (!result.more_years || sharpe < 0.7) continue;
+    ++unsettled;
+    CHECK(2 + *result.more_years == Approx(std::pow(3.27 / sharpe, 2)).epsilon(0.35));
+    CHECK_THAT(fmt::to_string(fmt::join(result.reasons, " ")), test::has("more years of history would settle it"));
+  }
+  CHECK(unsettled >= 5);
+}
+
+TEST_CASE("A symbol given twice at half the size gets that symbol's verdict", "[verdict]") {
+  for (const double hold : {5.0, 120.0}) {
+    const PlantedEdge planted{.hold = hold};
+    const Bars bars = planted.bars();
+    MarketRules rules = low_costs;
+    rules.size = {Sizing::Kind::units, 20};
+    rules.stop_loss = Distance{50};
+    const Assessment alone = judge_decisions(bars, rules, planted.sides);
+    rules.size.amount = 10;
+    const Basket twins({Market(bars, rules), Market(bars, rules)}, {"a", "b"}, bars);
+    const Assessment both = judge(twins, simulate(twins, {0, bars.size()}, std::vector{planted.sides, planted.sides}));
+    CHECK(alone.label == (hold < 100 ? Label::edge : Label::inconclusive));
+    CHECK(both.label == alone.label);
+    REQUIRE(both.tests.size() == alone.tests.size());
+    for (std::size_t index = 0; index < alone.tests.size(); ++index) {
+      CHECK(both.tests[index].value.value_or(0) == Approx(alone.tests[index].value.value_or(0)));
+    }
+  }
+}
+
 TEST_CASE("Skill that a delay or a small cost erases is fragile", "[verdict]") {
   const SyntheticMarket echo = make_synthetic({.kind = SyntheticKind::echo, .bars = 4000});
-  const Assessment hurried = judge_decisions(echo.bars, {}, echo.informed);
+  const Assessment hurried = judge_decisions(echo.bars, low_costs, echo.informed);
   CHECK(hurried.label == Label::fragile);
   CHECK_THAT(hurried.reasons.at(0), test::has("one bar late"));
+
+  // An edge of one bar can be traded where the bar is a day, and not where it is five minutes.
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) CHECK(PlantedEdge{.hold = 2, .seed = seed}.judged().label == Label::edge);
+  CHECK_THAT(failed_tests(PlantedEdge{.variances = {1, 1, 1}, .period = 300, .hold = 2}.judged()), test::has("delay"));
 
   const SyntheticMarket toll = make_synthetic({});
   const Assessment thin = judge_decisions(toll.bars, {.commission = {.rate = 0.0038}}, toll.informed);
@@ -259,10 +280,9 @@ TEST_CASE("A near target is no edge until its losses have been seen", "[verdict]
     for (std::size_t bar = 0; bar < bars.size(); bar += 10) decisions[bar] = bar % 20 == 0 ? Action::buy : Action::sell;
     const Assessment result = judge_decisions(bars, {.take_profit = Distance{bars.open[0] / 1000}}, decisions);
     CHECK(result.label != Label::edge);
-    if (result.significance.deflated_sharpe < 0.99 || result.significance.timing_p_value.value_or(1) > 0.01) continue;
+    if (result.significance.probabilistic_sharpe < 0.99) continue;
     ++convincing;
-    CHECK(result.label == Label::inconclusive);
-    CHECK_THAT(result.reasons.at(0), test::has("10 losing bars"));
+    CHECK_THAT(failed_tests(result), test::has("losses_seen"));
   }
   CHECK(convincing > 0);
 
@@ -271,7 +291,7 @@ TEST_CASE("A near target is no edge until its losses have been seen", "[verdict]
   rules.take_profit = Distance{toll.bars.open[0] / 200};
   const Assessment skilled = judge_decisions(toll.bars, rules, toll.informed);
   CHECK(skilled.label == Label::edge);
-  CHECK_THAT(fmt::to_string(fmt::join(skilled.reasons, " ")), test::has("losing bars"));
+  CHECK(std::any_of(skilled.tests.begin(), skilled.tests.end(), [](const auto& test) { return test.name == "losses_seen"; }));
 }
 
 TEST_CASE("Riding a drift is no edge", "[verdict]") {
@@ -287,6 +307,34 @@ TEST_CASE("Riding a drift is no edge", "[verdict]") {
   CHECK_FALSE(warns_of(dithering, "constant_policy"));
 }
 
+TEST_CASE("A policy that seldom leaves its side is inconclusive, and not said to ride the drift", "[verdict]") {
+  const Bars bars = make_synthetic({.kind = SyntheticKind::noise, .bars = 9246, .drift = 0.1}).bars;
+  for (const Action usual : {Action::buy, Action::flat}) {
+    std::vector<Action> decisions(bars.size(), usual);
+    for (std::size_t bar = 300, shorts = 0; shorts < 13; ++bar) {
+      if ((bars.close[bar + 1] < bars.open[bar + 1]) != (shorts % 3 != 2)) continue;
+      decisions[bar] = Action::sell;
+      ++shorts;
+      bar += 600;
+    }
+    const Assessment result = judge_decisions(bars, low_costs, decisions);
+    CHECK(result.label == Label::inconclusive);
+    CHECK_THAT(result.reasons.at(0), test::has(usual == Action::flat ? "20 trades" : "confidence"));
+  }
+}
+
+TEST_CASE("Figures are annualised over the judged bars", "[verdict]") {
+  const PlantedEdge planted{.variances = std::vector<double>(24, 1), .days = 100};
+  Bars bars = planted.bars();
+  for (std::size_t bar = 0; bar < 1200; ++bar) bars.time[bar] = bars.time[1200] - static_cast<Time>(1200 - bar) * seconds_per_day;
+  const Market market(bars, low_costs);
+  const Ledger hourly = simulate(market, {1200, 2400}, std::span(planted.sides).subspan(1200));
+  const Assessment result = judge(market, hourly);
+  CHECK(result.bars_per_year == Approx(8766));
+  CHECK(result.figures.sharpe.value_or(0) == Approx(std::sqrt(8766) * moments_of(bar_returns(hourly)).sharpe().value_or(0)));
+  CHECK(result.significance.sharpe.value_or(0) == Approx(result.figures.sharpe.value_or(0)));
+}
+
 TEST_CASE("Luck passes the tests no more often than their level", "[verdict][slow]") {
   int edges = 0;
   int confident = 0;
@@ -297,12 +345,12 @@ TEST_CASE("Luck passes the tests no more often than their level", "[verdict][slo
     for (std::size_t bar = 50; bar < bars.size(); ++bar) {
       trend[bar] = (bars.close[bar] > bars.close[bar - 50]) == (seed % 2 == 0) ? Action::buy : Action::sell;
     }
-    const Assessment result = judge_decisions(bars, {}, trend);
-    edges += result.label == Label::edge ? 1 : 0;
+    const Assessment result = judge_decisions(bars, {.commission = {.rate = 1e-7}}, trend);
+    edges += result.label == Label::edge || result.label == Label::fragile ? 1 : 0;
     confident += result.significance.probabilistic_sharpe > 0.9 ? 1 : 0;
     well_timed += result.significance.timing_p_value <= 0.1 ? 1 : 0;
   }
-  CHECK(edges <= 4);
+  CHECK(edges <= 6);  // 1.5%, `fragile` included
   CHECK(confident == Approx(40).margin(20));
   CHECK(well_timed == Approx(40).margin(20));
 }
@@ -325,51 +373,6 @@ TEST_CASE("The same decisions get the same verdict, whatever surrounds them", "[
 
   for (const std::size_t bars : {0, 1, 2}) {
     CHECK(judge(market, simulate(market, {7, 7 + bars}, std::vector(bars, Action::buy))).label != Label::edge);
-  }
-}
-
-TEST_CASE("A sinking bid is rollover profit in whichever hour", "[verdict]") {
-  for (int hour = 0; hour < 24; ++hour) {
-    const Bars bars = sinking_bid(hour);
-    const Assessment result = judge_decisions(bars, {.spread = 0.005}, long_in_hours(bars, hour));
-    INFO("hour " << hour);
-    CHECK(result.significance.deflated_sharpe > 0.99);
-    CHECK(result.label == Label::fragile);
-    CHECK(warns_of(result, "rollover_profit"));
-  }
-
-  // Here the drift earns most of the profit, and the sinking bid only passes the timing test.
-  const Bars rising = sinking_bid(5, 1);
-  std::vector<Action> decisions(rising.size(), Action::buy);
-  for (std::size_t bar = 3; bar < rising.size(); bar += 24) decisions[bar] = Action::sell;
-  CHECK(warns_of(judge_decisions(rising, {}, decisions), "rollover_profit"));
-}
-
-TEST_CASE("The rollover mirage in real EURUSD bars is fragile", "[verdict][slow]") {
-  const auto folder = test::real_data_dir();
-  if (!folder) return;
-  struct Mirage {
-    const char* file;
-    int hour;
-    double sharpe;
-    double sharpe_at_30_points;
-  };
-  for (const Mirage& mirage :
-       {Mirage{"eurusd-h1-mt5-python.csv", 0, 4.1, -0.5}, Mirage{"eurusd-h1-mt5-export.csv", 21, 2.6, -1.2}}) {
-    INFO(mirage.file);
-    Bars bars = read_bars(*folder / "history" / mirage.file).bars;
-    const std::vector<Action> decisions = long_in_hours(bars, mirage.hour);
-    CHECK(judge_decisions(bars, {}, decisions).figures.sharpe.value_or(0) == Approx(mirage.sharpe).margin(0.1));
-    const Assessment honest = judge_decisions(bars, {.min_spread = 30e-5}, decisions);
-    CHECK(honest.figures.sharpe.value_or(0) == Approx(mirage.sharpe_at_30_points).margin(0.1));
-    CHECK(honest.label == Label::no_edge);
-
-    for (int shift = 0; shift < 4; ++shift) {
-      const Assessment result = judge_decisions(bars, {}, decisions);
-      CHECK(result.label == Label::fragile);
-      CHECK(warns_of(result, "rollover_profit"));
-      for (Time& time : bars.time) time += 7 * 3600;
-    }
   }
 }
 

@@ -4,12 +4,24 @@ import fcntl
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_state(tmp_path_factory):
+    """Keeps the looks of shared fixtures out of the user's record."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True)
+def own_state(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
 
 
 @pytest.fixture(scope="session")
@@ -27,11 +39,16 @@ def barq_path():
 
 @pytest.fixture(scope="session")
 def barq(barq_path):
-    """barq("data", file, "--json") runs the program, checks its exit status and gives the CompletedProcess."""
+    """barq("data", file, "--json") runs the program, checks its exit status and gives the CompletedProcess.
 
-    def run(*arguments, status=0, **options):
+    It remembers no earlier look, unless calls share a `state` folder.
+    """
+
+    def run(*arguments, status=0, state=None, env=None, **options):
         command = [barq_path, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        with tempfile.TemporaryDirectory() as fresh:
+            env = {**(os.environ if env is None else env), "XDG_STATE_HOME": str(state or fresh)}
+            done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
         assert done.returncode == status, f"barq {' '.join(command[1:])} gave {done.returncode}:\n{done.stderr}"
         return done
 

@@ -51,13 +51,21 @@ function shadePositions(context, area, graph, times, timeline) {
   context.restore();
 }
 
+/** Marks where each fold after the first starts, as far as there is room to tell them apart. */
+function markFolds(context, area, graph, starts) {
+  const pixelOf = (fold) => graph.toDomXCoord(1000 * starts[fold]);
+  const room = (pixelOf(starts.length - 1) - pixelOf(0)) / (starts.length - 1);
+  if (room < 6) return;
+  for (let fold = 1; fold < starts.length; ++fold) drawMarker(context, area, graph, 1000 * starts[fold]);
+}
+
 function positionText({ stride, long, short }, point) {
   if (stride > 1) return `long ${long[point]}%, short ${short[point]}% of ${stride} bars`;
   return long[point] ? "long" : short[point] ? "short" : "flat";
 }
 
 /** `picker` is the bar whose outlook is shown, if there is one: a click moves it, and the price chart marks it. */
-function showTimeline({ timeline, traders, setup }, picker) {
+function showTimeline({ timeline, traders, setup, folds }, picker) {
   byId("results").hidden = timeline.equity.length < 2;
   if (byId("results").hidden) return;
   let seconds = 0;
@@ -66,6 +74,7 @@ function showTimeline({ timeline, traders, setup }, picker) {
   if (timeline.stride > 1) {
     byId("thinning").textContent = `A point stands for ${whole(timeline.stride)} bars; equity.csv has them all.`;
   }
+  if (folds) byId("fold-note").textContent = "A dashed upright line on the equity starts a fold.";
 
   const graphs = [];
   function followZoom(source, isFirstDraw) {
@@ -102,6 +111,7 @@ function showTimeline({ timeline, traders, setup }, picker) {
     ],
     underlayCallback: (context, area, graph) => {
       if (seeds && graph.visibility()[1]) drawBand(context, graph, times, seeds.low, seeds.high, `${colour("agent")}30`);
+      if (folds) markFolds(context, area, graph, folds.starts);
     },
   }));
 

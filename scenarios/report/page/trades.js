@@ -36,6 +36,15 @@ function showTrades({ trades, traders, setup }) {
     ["Net profit a trade", twoPlaces(own.net_profit / own.trades)],
   ]);
 
+  byId("sides").append(table([
+    column("Side", "name"),
+    column("Net profit", "net_profit", twoPlaces),
+    column("Trades", "trades", whole),
+    column("Won", "win_rate", wholePercent),
+    column("Net profit a trade", (side) => (side.trades > 0 ? side.net_profit / side.trades : null), twoPlaces),
+    column("Costs", "costs", twoPlaces),
+  ], trades.sides));
+
   if (trades.rows.length < trades.count) {
     byId("trades-note").textContent =
       `The ${whole(trades.rows.length)} largest wins and losses of ${whole(trades.count)} trades; trades.csv has them all.`;
@@ -54,13 +63,18 @@ function showTrades({ trades, traders, setup }) {
   ], trades.rows));
 }
 
-function showCalendar({ calendar, trades }) {
+function showCalendar({ calendar, trades, folds }) {
   byId("calendar").hidden = trades.count === 0;
   if (byId("calendar").hidden) return;
   const what = "profit";
   const hours = calendar.by_hour.map((profit, hour) => String(hour).padStart(2, "0"));
   barChart("by-hour", hours, calendar.by_hour, { what, x: (hour) => `${hours[hour]}:00 to ${hours[hour]}:59` });
   barChart("by-weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], calendar.by_weekday, { what });
+  byId("by-fold").hidden = !folds;
+  if (folds) {
+    const x = (fold) => `fold ${fold}, from ${dayText(folds.starts[fold])}`;
+    barChart("by-fold", folds.starts.map((start, fold) => String(fold)), folds.profits, { what, x });
+  }
   byId("period-name").textContent = calendar.period;
   barChart("by-period", calendar.periods, calendar.by_period, { what });
 }

@@ -12,7 +12,24 @@ function showHeading({ setup, verdict }) {
   byId("period").textContent = `${part}: ${rangeText(setup.scored)}${setup.folds > 1 ? `, in ${setup.folds} folds` : ""}`;
 }
 
-function showVerdict({ verdict, traders, warnings }) {
+function showTests({ tests, detectable_sharpe: detectable }) {
+  byId("tests").append(...tests.map(({ name, passed, summary }) => {
+    const outcome = passed ? "passed" : "failed";
+    return element("li", { className: outcome }, element("b", {}, outcome), element("span", {}, words(name)), element("span", {}, summary));
+  }));
+  if (detectable === null) return;
+  byId("power").textContent = `These bars would show a true Sharpe ratio of ${twoPlaces(detectable)} four times in five.`;
+}
+
+function showWinner(search) {
+  const winner = search?.rows.find((row) => row.winner && row.fold === search.folds - 1);
+  byId("winner").hidden = !winner;
+  if (!winner) return;
+  if (search.folds > 1) byId("winner-fold").textContent = " in the last fold";
+  fillFacts("winner-settings", search.keys.map((key, index) => [key, valueText(winner.values[index])]));
+}
+
+function showVerdict({ verdict, traders, warnings, search }) {
   byId("verdict").dataset.label = verdict.label;
   byId("label").textContent = words(verdict.label);
   byId("reasons").append(...verdict.reasons.map((reason) => element("li", {}, reason)));
@@ -27,6 +44,9 @@ function showVerdict({ verdict, traders, warnings }) {
     ["Trades", whole(own.trades)],
     informed ? ["Of informed profit", wholePercent(own.net_profit / informed.net_profit)] : ["Costs", twoPlaces(own.costs)],
   ]);
+
+  showWinner(search);
+  showTests(verdict);
 
   const items = warnings.rows.map(({ code, message }) => element("li", {}, element("code", {}, code), message));
   const unlisted = warnings.count - items.length;
@@ -57,7 +77,6 @@ function showEvidence({ traders, seeds, evidence, search }) {
   fillFacts("significance", [
     ["Sharpe, 95% interval", evidence.sharpe_interval?.map(twoPlaces).join(" to ") ?? twoPlaces(null)],
     ["Probabilistic Sharpe", threePlaces(evidence.probabilistic_sharpe)],
-    [`Deflated Sharpe, for ${counted(evidence.trials, "trial")}`, threePlaces(evidence.deflated_sharpe)],
     ["Gain from timing a bar, before costs", basisPoints(evidence.timing_gain)],
     ["Its p-value", fixed(4)(evidence.timing_p_value)],
     search && ["Chance that the search overfitted", wholePercent(search.pbo)],

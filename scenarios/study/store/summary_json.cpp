@@ -57,6 +57,18 @@ Json of(const env::Significance& figures) {
           {"timing_p_value", or_null(figures.timing_p_value)}};
 }
 
+Json verdict_of(const env::Assessment& assessment) {
+  Json tests = Json::array();
+  for (const env::VerdictTest& test : assessment.tests) {
+    tests.push_back({{"name", test.name}, {"passed", test.passed}, {"value", or_null(test.value)}, {"needed", test.needed}});
+  }
+  return {{"label", to_string(assessment.label)},
+          {"reasons", assessment.reasons},
+          {"tests", tests},
+          {"detectable_sharpe", or_null(assessment.significance.detectable_sharpe)},
+          {"more_years", or_null(assessment.more_years)}};
+}
+
 Json of(const env::Stress& stress, const env::ProfitCalendar& calendar) {
   Json months = Json::array();
   for (const env::MonthProfit& month : calendar.by_month) {
@@ -162,12 +174,8 @@ Json split_of(const Result& result) {
   const env::Split& first = result.splits.front();
   Json split = of(*result.bars, env::Split{first.train, first.validation, result.ledger.range});
   for (std::size_t fold = 0; result.splits.size() > 1 && fold < result.splits.size(); ++fold) {
-    const env::Range test = result.splits[fold].test;
-    const env::Ledger& ledger = result.ledger;
-    // A fold's last position closes at the open of the next fold's first bar.
-    const std::size_t end = std::min(test.end, ledger.range.end - 1);
     Json entry = of(*result.bars, result.splits[fold]);
-    entry["net_profit"] = ledger.equity[end - ledger.range.begin] - ledger.equity[test.begin - ledger.range.begin];
+    entry["net_profit"] = fold_profit(result, fold);
     if (result.search) entry["best"] = values_of(*result.search, result.search->winners[fold]);
     split["folds"].push_back(entry);
   }
@@ -182,7 +190,7 @@ std::string summary_json(const Result& result) {
   using summary::of;
   const env::Assessment& assessment = result.assessment;
   Json out{{"format", run_folder_format}, {"version", BARQ_VERSION}, {"command", result.command}};
-  out["verdict"] = {{"label", to_string(assessment.label)}, {"reasons", assessment.reasons}};
+  out["verdict"] = summary::verdict_of(assessment);
   out["warnings"] = Json::array();
   for (const Warning& warning : result.warnings) {
     out["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
