@@ -123,11 +123,13 @@ void print_stress(std::ostream& out, const env::Assessment& assessment) {
 void print_tests(std::ostream& out, const env::Assessment& assessment) {
   for (const env::VerdictTest& test : assessment.tests) {
     const std::string_view topic = &test == &assessment.tests.front() ? "Tests" : "";
-    print_wrapped(out, fmt::format("{:<10}{}  {:<17}", topic, test.passed ? "passed" : "failed", with_spaces(test.name)),
+    print_wrapped(out,
+                  fmt::format("{:<10}{}  {:<17}", topic, test.passed ? "passed" : "failed", with_spaces(test.name)),
                   test.summary);
   }
   if (const auto sharpe = assessment.significance.detectable_sharpe) {
-    print_topic(out, "Power", fmt::format("these bars would show a true Sharpe ratio of {} four times in five", two_places(sharpe)));
+    print_topic(out, "Power",
+                fmt::format("these bars would show a true Sharpe ratio of {} four times in five", two_places(sharpe)));
   }
 }
 

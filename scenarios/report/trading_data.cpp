@@ -165,7 +165,9 @@ nlohmann::json trades_data(const Result& result) {
                     {"profit", short_number(trade.profit, money_digits)},
                     {"reason", env::to_string(trade.exit)}});
   }
-  return {{"count", trades.size()}, {"rows", rows}, {"histogram", profit_histogram(trades)},
+  return {{"count", trades.size()},
+          {"rows", rows},
+          {"histogram", profit_histogram(trades)},
           {"sides", {side_data(trades, env::Action::buy), side_data(trades, env::Action::sell)}}};
 }
 

@@ -30,7 +30,9 @@ def verdict_of(args: argparse.Namespace, command: str, scenario: Path, seed: int
         line = [args.barq, command, str(scenario), "--out", f"{folder}/out", "--quiet", "--set", f"seed={seed}"]
         line += [word for setting in args.set for word in ("--set", setting)]
         line += ["--device", args.device] if args.device else []
-        done = subprocess.run(line, env=os.environ | {"XDG_STATE_HOME": folder}, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            line, env=os.environ | {"XDG_STATE_HOME": folder}, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(line)} gave status {done.returncode}:\n{done.stderr}")
         return str(json.loads((Path(folder) / "out" / "summary.json").read_text())["verdict"]["label"])

@@ -134,7 +134,9 @@ def judge(barq: str, row: Row, bars: str, seed: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         write_case(Path(folder), row, SESSIONS[bars], random)
         line = [barq, "replay", "scenario.yaml", "--actions", "decisions.csv", "--out", "out"]
-        done = subprocess.run(line, cwd=folder, env=os.environ | {"XDG_STATE_HOME": folder}, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            line, cwd=folder, env=os.environ | {"XDG_STATE_HOME": folder}, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise RuntimeError(f"{row.name}, {bars}, seed {seed}: status {done.returncode}\n{done.stderr}")
         summary = json.loads((Path(folder) / "out" / "summary.json").read_text())

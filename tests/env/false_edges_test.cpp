@@ -44,13 +44,15 @@ bool leaks(const Bars& bars, const Value& value) {
 /// The mean close from `back` bars before `bar` to `ahead` bars after it.
 double mean_close(const Bars& bars, std::size_t bar, std::size_t back, std::size_t ahead) {
   if (bar < back || bar + ahead >= bars.size()) return std::numeric_limits<double>::quiet_NaN();
-  return std::accumulate(&bars.close[bar - back], &bars.close[bar + ahead] + 1, 0.0) / static_cast<double>(back + ahead + 1);
+  return std::accumulate(&bars.close[bar - back], &bars.close[bar + ahead] + 1, 0.0) /
+         static_cast<double>(back + ahead + 1);
 }
 
 TEST_CASE("Stops that fill at a level which the price jumped are no edge", "[verdict]") {
   for (std::uint64_t seed = 1; seed <= 12; ++seed) {
     const Bars bars = hidden_jumps(seed);
-    const MarketRules rules{.commission = {.rate = 5e-5}, .stop_loss = Distance{std::array{0.1, 0.25, 0.5}.at(seed % 3), true}};
+    const MarketRules rules{.commission = {.rate = 5e-5},
+                            .stop_loss = Distance{std::array{0.1, 0.25, 0.5}.at(seed % 3), true}};
     const Assessment result = judge_decisions(bars, rules, random_sides(bars.size(), 2, seed));
     CHECK(result.significance.probabilistic_sharpe > 0.99);
     CHECK((result.label == Label::inconclusive || result.label == Label::no_edge));
@@ -103,7 +105,9 @@ TEST_CASE("Centred averages and labels leak, and trailing signals and honest for
       CHECK_FALSE(leaks(bars, [&](std::size_t bar) { return bars.close[bar] - trailing(bar); }));
       CHECK_FALSE(leaks(bars, [&](std::size_t bar) { return bars.close[bar] > trailing(bar) ? 1 : -1; }));
     }
-    CHECK(leaks(bars, [&](std::size_t bar) { return bars.close[std::min(bar + 20, bars.size() - 1)] > bars.close[bar] ? 1 : 0; }));
+    CHECK(leaks(bars, [&](std::size_t bar) {
+      return bars.close[std::min(bar + 20, bars.size() - 1)] > bars.close[bar] ? 1 : 0;
+    }));
   }
   for (const double hold : {2.0, 5.0, 60.0}) {
     const PlantedEdge planted{.hold = hold};
@@ -140,6 +144,13 @@ TEST_CASE("Decisions that are stamped too early are no edge", "[verdict]") {
       CHECK_THAT(result.reasons.at(0), test::has(early == 1 ? "the next bar" : std::to_string(early) + " later"));
     }
   }
+  const Bars daily = test::random_bars(3000, 3, seconds_per_day);
+  std::vector<Action> peeking(daily.size(), Action::flat);
+  for (std::size_t bar = 0; bar + 20 < daily.size(); bar += 20) {
+    std::fill_n(&peeking[bar], 3, side_of(daily.close[bar + 1] - daily.close[bar]));
+  }
+  CHECK(failed_tests(judge_decisions(daily, low_costs, peeking)) == "look_ahead ");
+
   const SyntheticMarket clear = make_synthetic({.bars = 3000, .noise = 1});
   CHECK(judge_decisions(clear.bars, synthetic_costs(SyntheticKind::toll), clear.informed).label == Label::edge);
 }
@@ -150,7 +161,7 @@ TEST_CASE("A short that is paid only by raw prices' fall at dividends is no edge
     Bars bars = planted.bars();
     double kept = 1;
     for (std::size_t bar = 0; bar < bars.size(); ++bar) {
-      if (bar % 90 == 45) kept *= 0.985;
+      if (bar % 90 == 45) kept *= 0.988;
       for (auto* prices : {&bars.open, &bars.high, &bars.low, &bars.close}) (*prices)[bar] *= kept;
       bars.adjustment.push_back(1 / kept);
     }

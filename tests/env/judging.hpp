@@ -15,7 +15,7 @@ namespace barq::env {
 inline const MarketRules low_costs{.commission = {.rate = 1e-5}};
 
 inline Assessment judge_decisions(const Bars& bars, const MarketRules& rules, const std::vector<Action>& decisions,
-                           const Evidence& evidence = {}) {
+                                  const Evidence& evidence = {}) {
   const Market market(bars, rules);
   return judge(market, simulate(market, {0, bars.size()}, decisions), evidence);
 }
@@ -80,7 +80,8 @@ struct PlantedEdge {
       const double drift = bar == 0 ? 0 : direction(sides[bar - 1]) * sharpe / std::sqrt(365.25) * share;
       const double open = price;
       price *= 1 + 0.01 * (drift + std::sqrt(share) * random.normal());
-      add_bar(made, static_cast<Time>(bar / variances.size()) * seconds_per_day + static_cast<Time>(slot) * period, open, price);
+      add_bar(made, static_cast<Time>(bar / variances.size()) * seconds_per_day + static_cast<Time>(slot) * period,
+              open, price);
     }
     return made;
   }

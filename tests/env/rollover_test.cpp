@@ -101,14 +101,16 @@ TEST_CASE("An all-day edge is an edge, although its profit follows the hours' va
   std::fill_n(round_the_clock.begin() + 12, 4, 6);
   for (const std::vector<double>& variances : {std::vector<double>{12, 2, 1, 0.7, 0.8, 1, 2}, round_the_clock}) {
     for (std::uint64_t seed = 1; seed <= 5; ++seed) {
-      CHECK(failed_tests(PlantedEdge{.variances = variances, .days = 1000, .sharpe = 4, .hold = 20, .seed = seed}.judged()).empty());
+      CHECK(failed_tests(
+                PlantedEdge{.variances = variances, .days = 1000, .sharpe = 4, .hold = 20, .seed = seed}.judged())
+                .empty());
     }
   }
 }
 
 TEST_CASE("An edge of one session is blamed on a rollover only where there may be one", "[verdict]") {
   const auto in_first_hours = [](std::size_t hours_a_day, double their_variance) {
-    PlantedEdge planted{.variances = std::vector<double>(hours_a_day, 1), .days = 1000, .sharpe = 15};
+    PlantedEdge planted{.variances = std::vector<double>(hours_a_day, 1), .days = 1000, .sharpe = 9};
     planted.variances[0] = planted.variances[1] = their_variance;
     for (std::size_t bar = 0; bar < planted.sides.size(); ++bar) {
       if ((bar + 1) % hours_a_day > 1) planted.sides[bar] = Action::flat;

@@ -54,7 +54,8 @@ TEST_CASE("The probability of overfitting tells a lucky winner from a real one",
   CHECK(overfit_of({{1, 2, 3, 4}, {1, 2, 3, 4}, {1, 2, 3, 4}}) == 0.5);
   double of_three = 0;
   for (std::uint64_t seed = 0; seed < 600; seed += 3) {
-    of_three += overfit_of({normal_returns(8, 0, seed), normal_returns(8, 0, seed + 1), normal_returns(8, 0, seed + 2)});
+    of_three +=
+        overfit_of({normal_returns(8, 0, seed), normal_returns(8, 0, seed + 1), normal_returns(8, 0, seed + 2)});
   }
   CHECK(of_three / 200 == Approx(0.5).margin(0.06));
   CHECK(overfit_of({{1, 2, 3, 4}}) == undefined_figure);
@@ -118,7 +119,7 @@ TEST_CASE("Trade figures, baselines and the calendar add up", "[verdict]") {
   CHECK(result.stress.late_net_profit == 2);
   CHECK(result.calendar.by_hour[2] == 9);
   CHECK(result.calendar.by_weekday[0] == 4);
-  REQUIRE(result.baselines.size() == 4);
+  REQUIRE(result.baselines.size() == 5);
   CHECK(result.baselines[0].figures.trades == 0);
   CHECK(result.baselines[1].figures.net_profit == 19);
   CHECK(result.baselines[2].figures.net_profit == -21);
@@ -200,7 +201,7 @@ TEST_CASE("Real skill is an edge, even after many trials", "[verdict]") {
 }
 
 TEST_CASE("Repeated trials are corrected for as Sidak did, in the timing too", "[verdict]") {
-  const PlantedEdge planted{.sharpe = 1.5};
+  const PlantedEdge planted{.sharpe = 2};
   const Assessment first = planted.judged();
   REQUIRE(first.label == Label::edge);
   for (const std::size_t trials : {2, 10, 100, 10'000, 100'000'000}) {
@@ -208,8 +209,10 @@ TEST_CASE("Repeated trials are corrected for as Sidak did, in the timing too", "
     CHECK(label_after(first, trials) == later.label);
     for (const VerdictTest& test : later.tests) {
       const auto tries = static_cast<double>(trials);
-      if (test.name == "sharpe") CHECK(test.value == std::pow(first.significance.probabilistic_sharpe.value_or(0), tries));
-      if (test.name == "timing") CHECK(test.value == std::pow(1 - first.significance.timing_p_value.value_or(1), tries));
+      if (test.name == "sharpe")
+        CHECK(test.value == std::pow(first.significance.probabilistic_sharpe.value_or(0), tries));
+      if (test.name == "timing")
+        CHECK(test.value == std::pow(1 - first.significance.timing_p_value.value_or(1), tries));
     }
   }
   CHECK(label_after(first, 100'000'000) == Label::inconclusive);
@@ -219,7 +222,8 @@ TEST_CASE("The verdict says what the bars could show, and how many more would se
   const Assessment year = PlantedEdge{.days = 366}.judged();
   CHECK(year.significance.detectable_sharpe.value_or(0) == Approx(3.27).margin(0.01));
   CHECK(PlantedEdge{.days = 1462}.judged().significance.detectable_sharpe.value_or(0) == Approx(3.27 / 2).margin(0.01));
-  CHECK(PlantedEdge{.days = 366}.judged({.trials = 10}).significance.detectable_sharpe.value_or(0) == Approx(4.03).margin(0.01));
+  CHECK(PlantedEdge{.days = 366}.judged({.trials = 10}).significance.detectable_sharpe.value_or(0) ==
+        Approx(4.03).margin(0.01));
 
   int unsettled = 0;
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
@@ -262,7 +266,8 @@ TEST_CASE("Skill that a delay or a small cost erases is fragile", "[verdict]") {
   CHECK_THAT(hurried.reasons.at(0), test::has("one bar late"));
 
   // An edge of one bar can be traded where the bar is a day, and not where it is five minutes.
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) CHECK(PlantedEdge{.hold = 2, .seed = seed}.judged().label == Label::edge);
+  for (std::uint64_t seed = 1; seed <= 10; ++seed)
+    CHECK(PlantedEdge{.hold = 2, .seed = seed}.judged().label == Label::edge);
   CHECK_THAT(failed_tests(PlantedEdge{.variances = {1, 1, 1}, .period = 300, .hold = 2}.judged()), test::has("delay"));
 
   const SyntheticMarket toll = make_synthetic({});
@@ -291,7 +296,8 @@ TEST_CASE("A near target is no edge until its losses have been seen", "[verdict]
   rules.take_profit = Distance{toll.bars.open[0] / 200};
   const Assessment skilled = judge_decisions(toll.bars, rules, toll.informed);
   CHECK(skilled.label == Label::edge);
-  CHECK(std::any_of(skilled.tests.begin(), skilled.tests.end(), [](const auto& test) { return test.name == "losses_seen"; }));
+  CHECK(std::any_of(skilled.tests.begin(), skilled.tests.end(),
+                    [](const auto& test) { return test.name == "losses_seen"; }));
 }
 
 TEST_CASE("Riding a drift is no edge", "[verdict]") {
@@ -326,12 +332,14 @@ TEST_CASE("A policy that seldom leaves its side is inconclusive, and not said to
 TEST_CASE("Figures are annualised over the judged bars", "[verdict]") {
   const PlantedEdge planted{.variances = std::vector<double>(24, 1), .days = 100};
   Bars bars = planted.bars();
-  for (std::size_t bar = 0; bar < 1200; ++bar) bars.time[bar] = bars.time[1200] - static_cast<Time>(1200 - bar) * seconds_per_day;
+  for (std::size_t bar = 0; bar < 1200; ++bar)
+    bars.time[bar] = bars.time[1200] - static_cast<Time>(1200 - bar) * seconds_per_day;
   const Market market(bars, low_costs);
   const Ledger hourly = simulate(market, {1200, 2400}, std::span(planted.sides).subspan(1200));
   const Assessment result = judge(market, hourly);
   CHECK(result.bars_per_year == Approx(8766));
-  CHECK(result.figures.sharpe.value_or(0) == Approx(std::sqrt(8766) * moments_of(bar_returns(hourly)).sharpe().value_or(0)));
+  CHECK(result.figures.sharpe.value_or(0) ==
+        Approx(std::sqrt(8766) * moments_of(bar_returns(hourly)).sharpe().value_or(0)));
   CHECK(result.significance.sharpe.value_or(0) == Approx(result.figures.sharpe.value_or(0)));
 }
 

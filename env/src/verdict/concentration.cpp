@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "verdict/normal.hpp"
 #include "verdict/parts.hpp"
 
 // Bars are bid prices, and the bid sinks while spreads widen at the daily rollover. Buying then looks profitable, as a
@@ -121,14 +120,14 @@ bool stands_out(const DayProfile& gains, HourWindow window, const MarketDay& day
 
   const double due = std::max(time_share, day.variance_share(window));
   const double excess = (1 - due) * inside.sum - due * outside.sum;
-  const double error = std::sqrt(std::pow(1 - due, 2) * inside.variance_of_sum() + due * due * outside.variance_of_sum());
+  const double error =
+      std::sqrt(std::pow(1 - due, 2) * inside.variance_of_sum() + due * due * outside.variance_of_sum());
   // The best of 24 windows must stand out further than the few that are suspect beforehand.
   return excess > (day.has_wide_spreads(window) ? 2.5 : 3) * error;
 }
 
 /// The most profitable suspect window. The dip and the recovery take four hours, or two bars where bars are long.
-std::optional<Concentration> concentration_in(const DayProfile& gains, std::span<const MarketDay> days,
-                                              Time bar_seconds) {
+std::optional<HourWindow> suspect_window(const DayProfile& gains, std::span<const MarketDay> days, Time bar_seconds) {
   std::optional<HourWindow> best;
   for (int length = 4; length <= (bar_seconds > 2 * 3600 ? 8 : 4); length += 4) {
     for (int first = 0; first < day_hours; ++first) {
@@ -140,13 +139,14 @@ std::optional<Concentration> concentration_in(const DayProfile& gains, std::span
       if (std::any_of(days.begin(), days.end(), suspect)) best = window;
     }
   }
-  if (!best) return std::nullopt;
-  const HourSums rest = gains.in(best->widened().others());
-  return Concentration{
-      .first_hour = best->first,
-      .end_hour = (best->first + best->length) % day_hours,
-      .share = gains.in(*best).sum / gains.all().sum,
-      .confidence_without = rest.sum > 0 ? normal_tail(-rest.sum / std::sqrt(rest.variance_of_sum())) : 0};
+  return best;
+}
+
+GainOptions without(HourWindow window) {
+  GainOptions options;
+  for (int offset = 0; offset < window.length; ++offset)
+    options.hours_left_out.set((window.first + offset) % day_hours);
+  return options;
 }
 
 }  // namespace
@@ -163,8 +163,12 @@ std::optional<Concentration> find_concentration(const Basket& basket, const Bask
   // A drift can spread the returns over the day while the rollover alone passes the timing test.
   for (const std::vector<double>* values : {&gains.returns, &gains.timing}) {
     const DayProfile hours(basket.calendar(), range, [&](std::size_t bar) { return (*values)[bar - range.begin]; });
-    const std::optional<Concentration> found = concentration_in(hours, days, bar_seconds);
-    if (found && (!worst || found->confidence_without < worst->confidence_without)) worst = found;
+    const std::optional<HourWindow> window = suspect_window(hours, days, bar_seconds);
+    if (!window) continue;
+    const double confidence = least_confidence(gains_of(basket, ledger, without(window->widened())));
+    if (worst && worst->confidence_without <= confidence) continue;
+    worst = {window->first, (window->first + window->length) % day_hours, hours.in(*window).sum / hours.all().sum,
+             confidence};
   }
   return worst;
 }

@@ -10,11 +10,13 @@ namespace barq::env {
 namespace {
 
 bool any_failed(std::span<const VerdictTest> tests, VerdictTest::Kind kind) {
-  return std::any_of(tests.begin(), tests.end(), [&](const VerdictTest& test) { return test.kind == kind && !test.passed; });
+  return std::any_of(tests.begin(), tests.end(),
+                     [&](const VerdictTest& test) { return test.kind == kind && !test.passed; });
 }
 
 const VerdictTest* failed_test(std::span<const VerdictTest> tests, std::string_view name) {
-  const auto found = std::find_if(tests.begin(), tests.end(), [&](const VerdictTest& test) { return test.name == name; });
+  const auto found =
+      std::find_if(tests.begin(), tests.end(), [&](const VerdictTest& test) { return test.name == name; });
   return found == tests.end() || found->passed ? nullptr : &*found;
 }
 
@@ -42,10 +44,10 @@ double years_to_settle(const Findings& findings, const Assessment& assessment) {
     return static_cast<double>(needed) / static_cast<double>(std::max<std::size_t>(seen, 1));
   };
   const std::size_t bars = assessment.significance.bars;
-  const double factor = std::max({bars_factor_to_settle(assessment.significance), shortfall(fewest_resampled, bars),
-                                  shortfall(fewest_trades_for_edge, findings.entries),
-                                  shortfall(fewest_real_losses, findings.real_losses.value_or(fewest_real_losses)),
-                                  1.1});
+  const double factor =
+      std::max({bars_factor_to_settle(assessment.significance), shortfall(fewest_resampled, bars),
+                shortfall(fewest_trades_for_edge, findings.entries),
+                shortfall(fewest_real_losses, findings.real_losses.value_or(fewest_real_losses)), 1.1});
   return (factor - 1) * static_cast<double>(bars) / assessment.bars_per_year;
 }
 
@@ -98,7 +100,9 @@ Warning concentration_warning(const Concentration& hours) {
 
 /// Doubts about the way to the decisions. They leave the label alone.
 void add_process_doubts(const Evidence& evidence, Assessment& assessment) {
-  const auto doubt = [&](const char* code, const std::string& sentence) { assessment.warnings.push_back({code, sentence}); };
+  const auto doubt = [&](const char* code, const std::string& sentence) {
+    assessment.warnings.push_back({code, sentence});
+  };
   const std::optional<SeedSpread>& seeds = assessment.seeds;
   if (seeds && assessment.figures.net_profit > 0 && 4 * seeds->profitable < 3 * seeds->seeds) {
     doubt("seeds_disagree",

@@ -39,7 +39,7 @@ double usual_size(const AccountRows& rows, const Ledger& ledger) {
 
 /// A stop fills at its level even where the price jumped over it, which pays any decisions at all. So a trade counts
 /// here until the close of the bar that stopped it, and then no path of prices favours decisions without skill.
-void add_timing(const AccountRows& rows, const Ledger& ledger, double weight, bool adjusted,
+void add_timing(const AccountRows& rows, const Ledger& ledger, double weight, const GainOptions& options,
                 std::vector<double>& timing) {
   const Bars& bars = rows.basket.market(rows.symbol).bars();
   const auto add = [&](std::size_t bar, double position, double from, double to) {
@@ -51,16 +51,21 @@ void add_timing(const AccountRows& rows, const Ledger& ledger, double weight, bo
       if (bar == trade.entry_bar) {
         add(bar, direction(trade.side), trade.entry_bid, to);
       } else {
-        add(bar, direction(trade.side), bars.close[bar - 1], to * share_growth(bars, bar, adjusted));
+        add(bar, direction(trade.side), bars.close[bar - 1], to * share_growth(bars, bar, options.adjusted));
       }
     }
   }
 
   double net_position = 0;
-  for (const Action position : ledger.positions) net_position += direction(position);
-  const double mean_position = net_position / static_cast<double>(ledger.range.size() - 1);
+  double counted = 0;
+  for (std::size_t row = 1; row < ledger.range.size(); ++row) {
+    if (!options.counts(bars.time[ledger.range.begin + row])) continue;
+    net_position += direction(ledger.positions[row]);
+    counted += 1;
+  }
+  const double mean_position = net_position / std::max(counted, 1.0);
   for (std::size_t bar = ledger.range.begin + 1; bar < ledger.range.end; ++bar) {
-    add(bar, -mean_position, bars.close[bar - 1], bars.close[bar] * share_growth(bars, bar, adjusted));
+    add(bar, -mean_position, bars.close[bar - 1], bars.close[bar] * share_growth(bars, bar, options.adjusted));
   }
 }
 
@@ -76,7 +81,7 @@ void add_dividends(const AccountRows& rows, const Ledger& ledger, std::vector<do
 
 }  // namespace
 
-Gains gains_of(const Basket& basket, const BasketLedger& ledger, bool adjusted) {
+Gains gains_of(const Basket& basket, const BasketLedger& ledger, const GainOptions& options) {
   Gains gains{.returns = bar_returns(ledger.account)};
   gains.timing.resize(gains.returns.size());
   std::vector<double> sizes;
@@ -87,8 +92,12 @@ Gains gains_of(const Basket& basket, const BasketLedger& ledger, bool adjusted) 
   for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
     if (sizes[symbol] <= 0) continue;
     const AccountRows rows{basket, ledger.account, symbol};
-    add_timing(rows, ledger.symbols[symbol], sizes[symbol] / total_size, adjusted, gains.timing);
-    if (adjusted) add_dividends(rows, ledger.symbols[symbol], gains.returns);
+    add_timing(rows, ledger.symbols[symbol], sizes[symbol] / total_size, options, gains.timing);
+    if (options.adjusted) add_dividends(rows, ledger.symbols[symbol], gains.returns);
+  }
+  for (std::size_t row = 0; row < gains.returns.size(); ++row) {
+    if (options.counts(basket.calendar().time[ledger.account.range.begin + 1 + row])) continue;
+    gains.returns[row] = gains.timing[row] = 0;
   }
   return gains;
 }

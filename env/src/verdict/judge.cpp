@@ -78,9 +78,10 @@ std::vector<Warning> ledger_warnings(const Basket& basket, const Ledger& ledger)
                                                    capped, trades.size())});
   }
   if (ledger.unfilled_orders > 0) {
-    warnings.push_back({"size_too_small", fmt::format("{} orders were not filled: they came to less than market.lot_step, "
-                                                      "or came before 20 bars of volatility. Raise market.size or market.cash.",
-                                                      ledger.unfilled_orders)});
+    warnings.push_back(
+        {"size_too_small", fmt::format("{} orders were not filled: they came to less than market.lot_step, "
+                                       "or came before 20 bars of volatility. Raise market.size or market.cash.",
+                                       ledger.unfilled_orders)});
   }
   const auto ambiguous =
       std::count_if(trades.begin(), trades.end(), [](const Trade& trade) { return trade.ambiguous; });
@@ -127,7 +128,7 @@ Time judged_bar_seconds(const Bars& bars, Range range) {
 Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t trials, Assessment& assessment) {
   const Ledger& account = ledger.account;
   const double year = bars_per_year(basket.calendar(), account.range);
-  const Gains gains = gains_of(basket, ledger, false);
+  const Gains gains = gains_of(basket, ledger);
   assessment.significance = test_significance(gains, trials, year);
 
   Findings findings{.entries = count_entries(account),
@@ -149,7 +150,7 @@ Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t t
   if (least_confidence(assessment.significance) < edge_confidence) return findings;
   const auto has_adjustment = [](const Market& market) { return !market.bars().adjustment.empty(); };
   if (std::any_of(basket.markets().begin(), basket.markets().end(), has_adjustment)) {
-    findings.adjusted_confidence = least_confidence(test_significance(gains_of(basket, ledger, true), trials, year));
+    findings.adjusted_confidence = least_confidence(gains_of(basket, ledger, {.adjusted = true}));
   }
   findings.hours_searched = findings.bar_seconds < seconds_per_day / 2;
   if (findings.hours_searched) findings.concentration = find_concentration(basket, ledger, gains, findings.bar_seconds);

@@ -18,8 +18,8 @@ namespace {
 constexpr std::size_t furthest_leak = 128;  // bars
 constexpr std::size_t most_readings = 4096;
 
-constexpr std::array<std::string_view, 4> reading_names{
-    "the value of", "the change in", "the change in the change in", "the distance from the close to"};
+constexpr std::array<std::string_view, 4> reading_names{"the value of", "the change in", "the change in the change in",
+                                                        "the distance from the close to"};
 
 struct Reading {
   std::size_t bar = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -29,8 +30,14 @@ struct Gains {
   std::vector<double> timing;
 };
 
-/// With `adjusted`, positions also earn or owe what Bars::adjustment holds: dividends and splits.
-Gains gains_of(const Basket& basket, const BasketLedger& ledger, bool adjusted);
+struct GainOptions {
+  bool adjusted = false;           ///< positions also earn or owe what Bars::adjustment holds: dividends and splits
+  std::bitset<24> hours_left_out;  ///< bars that open in these gain 0, and have no say in the average position
+
+  bool counts(Time time) const { return !hours_left_out[second_of_day(time) / 3600]; }
+};
+
+Gains gains_of(const Basket& basket, const BasketLedger& ledger, const GainOptions& options = {});
 
 /// The sum of the returns that stops and targets earned over leaving at their bar's close. Unset where none filled.
 std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledger);
@@ -39,6 +46,7 @@ Significance test_significance(const Gains& gains, std::size_t trials, double ba
 
 /// The lower of the two confidences, for one try, that the returns and the timing are above luck.
 double least_confidence(const Significance& significance);
+double least_confidence(const Gains& gains);
 
 /// How many times as many bars would pass the tests of luck four times in five, if the result kept its strength.
 double bars_factor_to_settle(const Significance& significance);
@@ -48,10 +56,11 @@ struct Concentration {
   int first_hour = 0;
   int end_hour = 0;  ///< the first hour after them
   double share = 0;
-  double confidence_without = 0;  ///< that the other hours' gain is above luck, for one try
+  double confidence_without = 0;  ///< least_confidence() in the other hours
 };
 
-std::optional<Concentration> find_concentration(const Basket& basket, const BasketLedger& ledger, const Gains& gains, Time bar_seconds);
+std::optional<Concentration> find_concentration(const Basket& basket, const BasketLedger& ledger, const Gains& gains,
+                                                Time bar_seconds);
 
 /// Changes of position that agree with the move of one later bar, and not with that of the bar after it.
 struct LookAhead {

@@ -15,6 +15,12 @@ double detectable_score(std::size_t trials) {
   return normal_score(level) + normal_score(0.2) + second_test;
 }
 
+std::optional<double> timing_p_value(std::span<const double> timing) {
+  // A constant position differs from its own average by rounding alone.
+  const bool varies = std::any_of(timing.begin(), timing.end(), [](double gain) { return std::abs(gain) > 1e-9; });
+  return varies ? std::optional(bootstrap_p_value(timing)) : std::nullopt;
+}
+
 }  // namespace
 
 Significance test_significance(const Gains& gains, std::size_t trials, double bars_per_year) {
@@ -32,17 +38,18 @@ Significance test_significance(const Gains& gains, std::size_t trials, double ba
   if (const auto interval = sharpe_interval(gains.returns)) {
     result.sharpe_interval = Interval{annual * interval->low, annual * interval->high};
   }
-
-  // A constant position differs from its own average by rounding alone.
-  if (std::any_of(gains.timing.begin(), gains.timing.end(), [](double gain) { return std::abs(gain) > 1e-9; })) {
-    result.timing_gain = moments_of(gains.timing).mean;
-    result.timing_p_value = bootstrap_p_value(gains.timing);
-  }
+  result.timing_p_value = timing_p_value(gains.timing);
+  if (result.timing_p_value) result.timing_gain = moments_of(gains.timing).mean;
   return result;
 }
 
 double least_confidence(const Significance& significance) {
   return std::min(significance.probabilistic_sharpe.value_or(0), 1 - significance.timing_p_value.value_or(1));
+}
+
+double least_confidence(const Gains& gains) {
+  return least_confidence(Significance{.probabilistic_sharpe = probabilistic_sharpe(moments_of(gains.returns)),
+                                       .timing_p_value = timing_p_value(gains.timing)});
 }
 
 double bars_factor_to_settle(const Significance& significance) {

@@ -21,12 +21,13 @@ struct Agreement {
 /// [bars later - 1]
 using Agreements = std::array<Agreement, furthest_look_ahead + 1>;
 
-void count_agreements(const Bars& bars, const Ledger& ledger, Agreements& agreements) {
+void count_agreements(const Bars& bars, const Ledger& ledger, bool with_exits, Agreements& agreements) {
   const std::size_t stride = ledger.trades.size() / most_checked_changes + 1;
   std::size_t changes = 0;
   for (std::size_t row = 1; row < ledger.decisions.size(); ++row) {
     const int change = direction(ledger.decisions[row]) - direction(ledger.decisions[row - 1]);
-    if (change == 0 || changes++ % stride != 0) continue;
+    if (change == 0 || (!with_exits && ledger.decisions[row] == Action::flat)) continue;
+    if (changes++ % stride != 0) continue;
     const std::size_t bar = ledger.range.begin + row;
     for (std::size_t later = 1; later <= agreements.size() && bar + later < ledger.range.end; ++later) {
       const double move = bars.close[bar + later] - bars.close[bar + later - 1];
@@ -40,16 +41,20 @@ void count_agreements(const Bars& bars, const Ledger& ledger, Agreements& agreem
 
 // A signal that reads a later close turns when that bar moves. Skill, however great, fades from bar to bar instead.
 std::optional<LookAhead> find_look_ahead(const Basket& basket, const BasketLedger& ledger, std::size_t entries) {
-  Agreements agreements{};
-  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
-    count_agreements(basket.market(symbol).bars(), ledger.symbols[symbol], agreements);
-  }
-  for (std::size_t later = 1; later <= furthest_look_ahead; ++later) {
-    const Agreement& seen = agreements.at(later - 1);
-    const double share = seen.share();
-    const double standard_errors = (2 * share - 1) * std::sqrt(std::min(seen.moves, static_cast<double>(entries)));
-    if (share >= 0.75 && standard_errors >= 4 && share - agreements.at(later).share() >= 0.2) {
-      return LookAhead{later, share};
+  for (const bool with_exits : {true, false}) {
+    Agreements agreements{};
+    for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+      count_agreements(basket.market(symbol).bars(), ledger.symbols[symbol], with_exits, agreements);
+    }
+    // An edge at a rare event also has good entries, though not nearly all of them.
+    const double least_share = with_exits ? 0.78 : 0.95;
+    for (std::size_t later = 1; later <= furthest_look_ahead; ++later) {
+      const Agreement& seen = agreements.at(later - 1);
+      const double share = seen.share();
+      const double standard_errors = (2 * share - 1) * std::sqrt(std::min(seen.moves, static_cast<double>(entries)));
+      if (share >= least_share && standard_errors >= 4 && share - agreements.at(later).share() >= 0.2) {
+        return LookAhead{later, share};
+      }
     }
   }
   return std::nullopt;

@@ -46,12 +46,15 @@ VerdictTest confident(const char* name, TestKind kind, double for_one_try, std::
 std::string kept_text(double share) { return share > 0 ? fmt::format("{:.0f}%", std::floor(100 * share)) : "none"; }
 
 VerdictTest profit_test(const Performance& figures) {
-  std::string reason = fmt::format("The policy lost {:.2f}, with costs of {:.2f}.", -figures.net_profit, figures.costs.total());
-  if (figures.net_profit == 0) reason = figures.trades == 0 ? "The policy made no trade." : "The policy made no profit.";
+  std::string reason =
+      fmt::format("The policy lost {:.2f}, with costs of {:.2f}.", -figures.net_profit, figures.costs.total());
+  if (figures.net_profit == 0)
+    reason = figures.trades == 0 ? "The policy made no trade." : "The policy made no profit.";
   if (figures.ruined) reason = "The account was ruined.";
   VerdictTest test = above_zero(
       "profit", TestKind::luck, figures.net_profit,
-      fmt::format("{:.2f} after costs{}; needs over 0", figures.net_profit, figures.ruined ? ", and ruin" : ""), reason);
+      fmt::format("{:.2f} after costs{}; needs over 0", figures.net_profit, figures.ruined ? ", and ruin" : ""),
+      reason);
   test.passed = test.passed && !figures.ruined;
   return test;
 }
@@ -71,8 +74,8 @@ void add_luck_tests(const Findings& findings, const Significance& significance, 
                            fmt::format("{}; needs {}", findings.entries, fewest_trades_for_edge),
                            fmt::format("An edge needs at least {} trades, opened at different times, not {}.",
                                        fewest_trades_for_edge, findings.entries)));
-  tests.push_back(confident("sharpe", TestKind::luck, significance.probabilistic_sharpe.value_or(0), significance.trials,
-                            "the Sharpe ratio is above luck"));
+  tests.push_back(confident("sharpe", TestKind::luck, significance.probabilistic_sharpe.value_or(0),
+                            significance.trials, "the Sharpe ratio is above luck"));
   tests.push_back(interval_test(significance.sharpe_interval));
   tests.push_back(confident("timing", TestKind::luck, 1 - significance.timing_p_value.value_or(1), significance.trials,
                             "the timing beat holding the average position"));
@@ -90,14 +93,13 @@ VerdictTest look_ahead_test(const std::optional<LookAhead>& found) {
   if (!found) return none_found("look_ahead", 0, "no sign that decisions read later bars", "");
   const std::string bar = found->bars_later == 1 ? "the next bar" : fmt::format("the bar {} later", found->bars_later);
   return none_found("look_ahead", found->bars_later, "decisions seem to read " + bar,
-                    fmt::format("{:.0f}% of the changes of position agree with the move of {}, and far fewer with the "
+                    fmt::format("{:.0f}% of the orders agree with the move of {}, and far fewer with the "
                                 "one after it, so the decisions probably read that bar. Give each decision the time of "
                                 "the last bar that it saw, on the bars' clock.",
                                 100 * found->share, bar));
 }
 
 void add_soundness_tests(const Findings& findings, const Significance& significance, std::vector<VerdictTest>& tests) {
-  tests.push_back(look_ahead_test(findings.look_ahead));
   if (const auto& columns = findings.leaking_columns) {
     const std::string first = columns->empty() ? "" : reader::printable(columns->front());
     tests.push_back(none_found(
@@ -124,6 +126,7 @@ void add_soundness_tests(const Findings& findings, const Significance& significa
                               "the profit is above luck once dividends and splits are counted"));
     tests.back().reason += " Set data.adjusted to true.";
   }
+  tests.push_back(look_ahead_test(findings.look_ahead));
 }
 
 /// Within a bar the price is taken to move evenly, so a part of a bar's delay costs that part of a whole bar's.
@@ -133,9 +136,10 @@ VerdictTest delay_test(const Findings& findings, const Assessment& assessment) {
   const double part = whole_bar ? 1 : static_cast<double>(stress_delay) / static_cast<double>(findings.bar_seconds);
   const double kept = 1 - part * (1 - assessment.stress.late_share.value_or(0));
   const std::string_view delay = whole_bar ? "one bar late" : "15 minutes late";
-  return at_least("delay", TestKind::stress, kept, 0.25,
-                  fmt::format("{} of the return left with fills {}; needs 25%", kept_text(kept), delay),
-                  fmt::format("With every fill {}, {} of the return is left; an edge must keep 25%.", delay, kept_text(kept)));
+  return at_least(
+      "delay", TestKind::stress, kept, 0.25,
+      fmt::format("{} of the return left with fills {}; needs 25%", kept_text(kept), delay),
+      fmt::format("With every fill {}, {} of the return is left; an edge must keep 25%.", delay, kept_text(kept)));
 }
 
 VerdictTest rollover_test(const std::optional<Concentration>& hours, std::size_t trials) {
@@ -143,7 +147,8 @@ VerdictTest rollover_test(const std::optional<Concentration>& hours, std::size_t
   const std::string window = fmt::format("{:02}:00 to {:02}:00", hours->first_hour, hours->end_hour);
   VerdictTest test = confident("rollover", TestKind::stress, hours->confidence_without, trials, "");
   test.summary = fmt::format("without {}, {}", window, test.summary);
-  test.reason = fmt::format("Without the hours around {}, where a rollover may fall, luck could explain the profit.", window);
+  test.reason =
+      fmt::format("Without the hours around {}, where a rollover may fall, luck could explain the profit.", window);
   return test;
 }
 
@@ -154,15 +159,16 @@ void add_stress_tests(const Findings& findings, const Assessment& assessment, st
   const double paid = stress.paid_bp.value_or(0);
   const double needed = std::max(thinnest_margin_bp, paid / 2);
   tests.push_back(at_least(
-      "extra_cost", TestKind::stress, margin, needed, fmt::format("bears {:.2f} bp a trade; needs {:.2f}", margin, needed),
+      "extra_cost", TestKind::stress, margin, needed,
+      fmt::format("bears {:.2f} bp a trade; needs {:.2f}", margin, needed),
       fmt::format("An extra cost of {:.2f} basis points a trade would erase the profit; an edge must bear {:.2f}.",
                   margin, needed)));
   if (const auto steps = stress.break_even_steps) {
-    tests.push_back(at_least("price_step", TestKind::stress, steps, 1,
-                             fmt::format("bears {:.2f} price steps a trade; needs 1", *steps),
-                             fmt::format("A trade earns only {:.2f} of one step of the price, so rounding or the bounce "
-                                         "between bid and ask could explain the profit.",
-                                         *steps)));
+    tests.push_back(at_least(
+        "price_step", TestKind::stress, steps, 1, fmt::format("bears {:.2f} price steps a trade; needs 1", *steps),
+        fmt::format("A trade earns only {:.2f} of one step of the price, so rounding or the bounce "
+                    "between bid and ask could explain the profit.",
+                    *steps)));
   }
   tests.push_back(delay_test(findings, assessment));
   tests.push_back(above_zero("costs", TestKind::stress, paid, fmt::format("paid {:.2f} bp a trade; needs over 0", paid),

@@ -113,7 +113,8 @@ std::vector<std::uint64_t> decisions_on(std::span<const std::uint64_t> bars, std
   std::vector<std::uint64_t> decisions;
   std::unordered_set<std::uint64_t> seen;
   for (const Look& look : looks) {
-    const auto count = std::count_if(look.bars.begin(), look.bars.end(), [&](std::uint64_t bar) { return shared.at(bar); });
+    const auto count =
+        std::count_if(look.bars.begin(), look.bars.end(), [&](std::uint64_t bar) { return shared.at(bar); });
     if (count >= 2 && seen.insert(look.decisions).second) decisions.push_back(look.decisions);
   }
   return decisions;
@@ -134,17 +135,19 @@ Looks record_look(const env::Basket& basket, const env::BasketLedger& ledger) {
     own.bars.at(index) = bars[(2 * index + 1) * bars.size() / (2 * sampled_bars)];
   }
   const std::vector<std::uint64_t> earlier = decisions_on(bars, read_looks(*file));
-  const auto before = static_cast<std::size_t>(std::find(earlier.begin(), earlier.end(), own.decisions) - earlier.begin());
+  const auto before =
+      static_cast<std::size_t>(std::find(earlier.begin(), earlier.end(), own.decisions) - earlier.begin());
   if (before == earlier.size()) append_look(*file, own);
   return {before + 1, std::max(before + 1, earlier.size())};
 }
 
 std::optional<Warning> looks_warning(const env::Assessment& assessment, std::size_t looks) {
   if (looks <= assessment.significance.trials) return std::nullopt;
-  return Warning{"repeated_looks",
-                 fmt::format("{} different sets of decisions have been judged on these bars, and the luckiest of many "
-                             "looks good by chance. With verdict.prior_trials={}, which counts the others, the label is {}.",
-                             looks, looks - 1, to_string(env::label_after(assessment, looks)))};
+  return Warning{
+      "repeated_looks",
+      fmt::format("{} different sets of decisions have been judged on these bars, and the luckiest of many "
+                  "looks good by chance. With verdict.prior_trials={}, which counts the others, the label is {}.",
+                  looks, looks - 1, to_string(env::label_after(assessment, looks)))};
 }
 
 }  // namespace barq::scenarios

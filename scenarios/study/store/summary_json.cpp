@@ -60,7 +60,8 @@ Json of(const env::Significance& figures) {
 Json verdict_of(const env::Assessment& assessment) {
   Json tests = Json::array();
   for (const env::VerdictTest& test : assessment.tests) {
-    tests.push_back({{"name", test.name}, {"passed", test.passed}, {"value", or_null(test.value)}, {"needed", test.needed}});
+    tests.push_back(
+        {{"name", test.name}, {"passed", test.passed}, {"value", or_null(test.value)}, {"needed", test.needed}});
   }
   return {{"label", to_string(assessment.label)},
           {"reasons", assessment.reasons},
