@@ -3,29 +3,17 @@
 #include <sstream>
 
 #include "barq/env/reader.hpp"
+#include "env/findings.hpp"
 #include "env/random_bars.hpp"
 #include "support/catch.hpp"
 
 using namespace barq;
 using namespace barq::env;
+using test::findings_of;
 using test::has;
+using test::warning_codes_of;
 
 namespace {
-
-/// As "code:3,4 code:7".
-std::string findings_of(const BarFile& file) {
-  std::vector<std::string> parts;
-  parts.reserve(file.findings.size());
-  for (const Finding& finding : file.findings)
-    parts.push_back(fmt::format("{}:{}", finding.code, fmt::join(finding.lines, ",")));
-  return fmt::to_string(fmt::join(parts, " "));
-}
-
-std::string warning_codes_of(const BarFile& file) {
-  std::string codes;
-  for (const Warning& warning : file.warnings) codes += (codes.empty() ? "" : " ") + warning.code;
-  return codes;
-}
 
 BarFile written_and_read(const Bars& bars, const ReadOptions& options = {}) {
   std::ostringstream out;

@@ -3,34 +3,62 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
+#include <iterator>
 
 #include "reader/clean/bar_file.hpp"
+#include "reader/clean/symbols.hpp"
 #include "reader/csv/row_parser.hpp"
+#include "reader/text.hpp"
 
 namespace barq::env::reader {
 namespace {
 
-constexpr std::size_t piece_bytes = std::size_t{1} << 19;
+enum class Wanted : std::uint8_t { one_symbol, any_symbols };
 
-/// `source` gives pieces of piece_bytes, then the rest. `size` is 0 when it is unknown.
-BarFile read_source(const ByteSource& source, std::uintmax_t size, const ReadOptions& options) {
-  check_file_size(size);
-  const std::string start(source());
-  const Layout layout = detect_layout(start, start.size() < piece_bytes, options);
-  LineReader lines(start, source, layout.format.encoding);
-  const std::size_t expected_rows = std::min<std::uintmax_t>(size / layout.line_bytes * 5 / 4, max_bar_rows / 4);
-  return make_bar_file(parse_rows(lines, layout, options, expected_rows), options);
+void sort_by_symbol(std::vector<SymbolFile>& files) {
+  std::sort(files.begin(), files.end(), [](const SymbolFile& a, const SymbolFile& b) { return a.symbol < b.symbol; });
+  const auto twice = std::adjacent_find(files.begin(), files.end(),
+                                        [](const SymbolFile& a, const SymbolFile& b) { return a.symbol == b.symbol; });
+  if (twice != files.end()) {
+    throw InputError(
+        fmt::format("two tables name the symbol '{}': join them, or rename one", printable(twice->symbol)));
+  }
 }
 
-BarFile read_named_source(const ByteSource& source, std::uintmax_t size, const ReadOptions& options,
-                          const std::string& name) {
+std::vector<SymbolFile> read_tables(const Input& input, const ReadOptions& options, Wanted wanted) {
+  std::vector<SymbolFile> files;
+  std::vector<std::string> tables;
+  std::vector<Warning> left_out;
+  const auto take_table = [&](const TableText& text) {
+    ParsedRows parsed = parse_rows(text, options);
+    tables.push_back(text.name);
+    if (wanted == Wanted::one_symbol) check_one_symbol(parsed);
+    try {
+      std::vector<SymbolFile> found = make_symbol_files(std::move(parsed), options, text.name);
+      std::move(found.begin(), found.end(), std::back_inserter(files));
+    } catch (const NoBarsInRange& error) {
+      left_out.push_back({"symbol_left_out", fmt::format("{}: {}", printable(text.name), error.what())});
+    }
+  };
+  const std::vector<Warning> skipped = for_each_table(input, options.encoding, take_table);
+  if (wanted == Wanted::one_symbol && tables.size() > 1) {
+    throw InputError(fmt::format("it holds {} tables, {}, where one is needed. Unpack one, or trade them as a basket",
+                                 tables.size(), list_names(tables)));
+  }
+  if (files.empty()) throw InputError(left_out.front().message);
+  sort_by_symbol(files);
+  std::vector<Warning>& warnings = files.front().file.warnings;
+  warnings.insert(warnings.end(), skipped.begin(), skipped.end());
+  warnings.insert(warnings.end(), left_out.begin(), left_out.end());
+  return files;
+}
+
+std::vector<SymbolFile> read_input(const Input& input, const ReadOptions& options, Wanted wanted) {
+  if (!input.content) check_readable(input.file, "bar file", "Check the path; data.file is relative to the scenario");
   try {
-    return read_source(source, size, options);
+    return read_tables(input, options, wanted);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", name, error.what()));
+    throw InputError(fmt::format("{}: {}", input.file.string(), error.what()));
   }
 }
 
@@ -40,34 +68,19 @@ BarFile read_named_source(const ByteSource& source, std::uintmax_t size, const R
 namespace barq::env {
 
 BarFile read_bars(const std::filesystem::path& file, const ReadOptions& options) {
-  std::error_code unknown;
-  if (std::filesystem::is_directory(file, unknown)) {
-    throw InputError(fmt::format("{} is a folder: name a file of bars in data.file or --data", file.string()));
-  }
-  std::ifstream in(file, std::ios::binary);
-  if (!in) {
-    const std::string cause = std::generic_category().message(errno);
-    throw InputError(
-        fmt::format("cannot open the bar file {}: {}. Check the path; data.file is relative to the scenario",
-                    file.string(), cause));
-  }
-  const std::uintmax_t size = std::filesystem::file_size(file, unknown);
-  std::string piece(reader::piece_bytes, '\0');
-  const auto source = [&] {
-    in.read(piece.data(), std::ssize(piece));
-    if (in.bad()) throw Error(fmt::format("reading {} failed part-way: check the disk and try again", file.string()));
-    return std::string_view(piece.data(), static_cast<std::size_t>(in.gcount()));
-  };
-  return reader::read_named_source(source, unknown ? 0 : size, options, file.string());
+  return std::move(reader::read_input({file}, options, reader::Wanted::one_symbol).front().file);
 }
 
 BarFile parse_bars(std::string_view content, const ReadOptions& options, const std::string& name) {
-  const auto source = [&] {
-    const std::string_view piece = content.substr(0, reader::piece_bytes);
-    content.remove_prefix(piece.size());
-    return piece;
-  };
-  return reader::read_named_source(source, content.size(), options, name);
+  return std::move(reader::read_input({name, content}, options, reader::Wanted::one_symbol).front().file);
+}
+
+std::vector<SymbolFile> read_symbols(const std::filesystem::path& file, const ReadOptions& options) {
+  return reader::read_input({file}, options, reader::Wanted::any_symbols);
+}
+
+std::vector<SymbolFile> parse_symbols(std::string_view content, const ReadOptions& options, const std::string& name) {
+  return reader::read_input({name, content}, options, reader::Wanted::any_symbols);
 }
 
 }  // namespace barq::env

@@ -84,6 +84,20 @@ Roles assign_roles(const Header& header, Candidates candidates, const SameValues
   return roles;
 }
 
+void find_label_columns(const Header& header, const ReadOptions& options, Roles& roles) {
+  const auto find = [&](auto is_wanted) -> std::optional<std::size_t> {
+    for (std::size_t column = 0; column < header.names.size(); ++column) {
+      const bool taken = std::find(roles.column.begin(), roles.column.end(), column) != roles.column.end();
+      if (!taken && is_wanted(header.names[column])) return column;
+    }
+    return std::nullopt;
+  };
+  roles.series = find([](const std::string& name) { return folded(name) == "series"; });
+  if (options.columns.contains("symbol")) return;
+  roles.column[symbol] = find(names_symbol);
+  if (!roles.column[symbol]) roles.possible_symbol = find(may_name_symbol);
+}
+
 void describe_roles(const Header& header, const Roles& roles, const std::function<bool(std::size_t)>& filled,
                     FileFormat& format) {
   std::set<std::size_t> used(roles.extra.begin(), roles.extra.end());

@@ -3,10 +3,10 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <ctime>
 
 #include "reader/numbers.hpp"
 #include "reader/text.hpp"
+#include "reader/zone.hpp"
 
 namespace barq::env::reader {
 namespace {
@@ -101,7 +101,8 @@ std::optional<Stamp> take_date(std::string_view& text) {
   for (int part = 0; part < 3; ++part) {
     skip_marks(text, part == 0 ? " ,'" : "-./ ,");
     if (const Digits digits = take_digits(text, 4); digits.count > 0) {
-      if (digits.count == 3 || (digits.count == 4 && digits.value < first_year)) return std::nullopt;
+      const bool taiwan_year = part == 0 && digits.value >= 100 && digits.value < 200;
+      if ((digits.count == 3 && !taiwan_year) || (digits.count == 4 && digits.value < first_year)) return std::nullopt;
       numbers[count++] = digits;
       if (!text.empty() && (text.front() & 0x80) != 0) take(text, std::array{"年", "月", "日"}[part]);
     } else if (month != 0 || (month = take_name(text, month_names)) == 0) {
@@ -109,6 +110,9 @@ std::optional<Stamp> take_date(std::string_view& text) {
     }
   }
   const auto [a, b, c] = numbers;
+  if (a.count == 3)
+    return month == 0 && b.count < 3 && c.count < 3 ? std::optional(open_date(a.small(), b.small(), c.small()))
+                                                    : std::nullopt;
   if (month != 0)
     return a.count == 4 ? fixed_date(a.small(), month, b.small()) : fixed_date(b.small(), month, a.small());
   if (a.count == 4) return fixed_date(a.small(), b.small(), c.small());
@@ -128,8 +132,8 @@ bool take_half_day(std::string_view& text, int& hour) {
   return true;
 }
 
-/// Adds all of `text`, a time of day and perhaps an offset, to a date.
-std::optional<Stamp> with_clock(Stamp stamp, std::string_view text) {
+/// Adds all of `text`, a time of day and perhaps an offset, to a date. A zone's name needs the date to be known.
+std::optional<Stamp> with_clock(Stamp stamp, std::string_view text, bool dated = false) {
   const std::size_t length = leading_digits(text);
   if (length == 0 || length == 3 || length == 5 || length > 6) return std::nullopt;
   std::array<int, 3> parts{take_digits(text, 2).small(), 0, 0};
@@ -148,11 +152,19 @@ std::optional<Stamp> with_clock(Stamp stamp, std::string_view text) {
   stamp.seconds += seconds;
   if (text.empty()) return stamp;
 
-  const auto offset = parse_offset(text);
+  auto offset = parse_offset(text);
+  if (!offset && dated) offset = offset_in_zone(trim(text), stamp.seconds);
   if (!offset) return std::nullopt;
   stamp.has_offset = true;
   stamp.offset_minutes = static_cast<std::int16_t>(*offset);
   return stamp;
+}
+
+/// Digits that went through a column of floats, as 20111031.0 did.
+std::string_view without_zero_fraction(std::string_view text, std::size_t fewest_digits) {
+  if (!text.ends_with(".0") && !text.ends_with(",0") && !text.ends_with(".00") && !text.ends_with(",00")) return text;
+  const std::size_t length = leading_digits(text);
+  return length >= fewest_digits && length == text.find_last_of(".,") ? text.substr(0, length) : text;
 }
 
 std::optional<double> plain_decimal(std::string_view text) {
@@ -190,24 +202,11 @@ std::optional<int> parse_offset(std::string_view text) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text) {
-  const auto date = take_date(text);
-  if (!date) return std::nullopt;
+  text = without_zero_fraction(text, 8);
+  const auto day = take_date(text);
+  if (!day) return std::nullopt;
   skip_marks(text, " Tt,_-.");
-  return text.empty() ? date : with_clock(*date, text);
-}
-
-std::optional<Stamp> parse_stamp(const std::string& text, const std::string& pattern) {
-  std::tm parts{.tm_mday = 1};
-  const char* const end = strptime(text.c_str(), pattern.c_str(), &parts);
-  if (end == nullptr) return std::nullopt;
-  std::string_view rest(end);
-  if (take(rest, ".")) take_digits(rest, 9);
-  auto stamp = fixed_date(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
-  if (!stamp || !rest.empty()) return std::nullopt;
-  stamp->seconds += parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
-  stamp->has_offset = pattern.find("%z") != std::string::npos;
-  stamp->offset_minutes = static_cast<std::int16_t>(parts.tm_gmtoff / 60);
-  return stamp;
+  return text.empty() ? day : with_clock(*day, text, !day->order_open);
 }
 
 std::optional<Stamp> parse_unix_stamp(std::string_view text, std::int64_t per_second) {
@@ -236,6 +235,7 @@ std::optional<Stamp> parse_clock(std::string_view text, std::size_t digits) {
     const auto share = plain_decimal(text);
     if (share) return Stamp{.seconds = std::llround(*share * seconds_per_day)};
   }
+  text = without_zero_fraction(text, 3);
   if (text.empty() || leading_digits(text) < text.size()) return with_clock({}, text);
   if (text.size() > digits) return std::nullopt;
   return with_clock({}, std::string(digits - text.size(), '0').append(text).append(6 - digits, '0'));

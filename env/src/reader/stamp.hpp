@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "barq/env/time.hpp"
@@ -31,11 +30,8 @@ bool is_supported_time(Time at);
 /// Midnight of a date that exists. A year below 100 means 1950 to 2049.
 std::optional<Time> checked_date(int year, int month, int day);
 
-/// A date in numbers or with a month's name, then perhaps a time of day and an offset from UTC.
+/// A date in numbers or with a month's name, then perhaps a time of day and an offset from UTC or a zone.
 std::optional<Stamp> parse_stamp(std::string_view text);
-
-/// As strptime reads `pattern`.
-std::optional<Stamp> parse_stamp(const std::string& text, const std::string& pattern);
 
 /// A count since 1970, in UTC. With `per_second` 0, its size tells seconds from milli-, micro- and nanoseconds.
 std::optional<Stamp> parse_unix_stamp(std::string_view text, std::int64_t per_second = 0);

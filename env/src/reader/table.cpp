@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "reader/clean/bar_file.hpp"
+#include "reader/clean/symbols.hpp"
 #include "reader/roles.hpp"
 #include "reader/text.hpp"
 
@@ -21,23 +23,30 @@ Header checked_header(const Table& table) {
     throw InputError(fmt::format("the column '{}' has {} values for {} times", printable(name), length, rows));
   };
   if (!table.utc_offset.empty()) check_length("utc_offset", table.utc_offset.size());
-  Header header{.width = table.columns.size()};
+  Header header{.width = table.columns.size() + table.texts.size()};
   for (const Column& column : table.columns) {
     check_length(column.name, column.values.size());
     header.names.push_back(column.name);
   }
   header.description = "Its columns of numbers are: " + printable(fmt::to_string(fmt::join(header.names, " | ")), 400);
+  for (const TextColumn& column : table.texts) {
+    check_length(column.name, column.values.size());
+    header.names.push_back(column.name);
+  }
   return header;
 }
 
-Roles find_table_roles(const Table& table, const ReadOptions& options, ParsedRows& parsed) {
-  const Header header = checked_header(table);
+Roles find_table_roles(const Table& table, const Header& header, const ReadOptions& options, ParsedRows& parsed) {
+  std::vector<std::size_t> texts(table.texts.size());
+  std::iota(texts.begin(), texts.end(), table.columns.size());
   const auto same = [&](std::size_t a, std::size_t b) { return table.columns[a].values == table.columns[b].values; };
   const auto filled = [&](std::size_t column) {
+    if (column >= table.columns.size()) return true;
     const std::vector<double>& values = table.columns[column].values;
     return std::any_of(values.begin(), values.end(), [](double value) { return !std::isnan(value); });
   };
-  Roles roles = assign_roles(header, candidates_by_name(header, {}), same, options, parsed.warnings);
+  Roles roles = assign_roles(header, candidates_by_name(header, texts), same, options, parsed.warnings);
+  find_label_columns(header, options, roles);
   describe_roles(header, roles, filled, parsed.format);
   return roles;
 }
@@ -51,10 +60,22 @@ std::optional<Stamp> stamp_of_row(const Table& table, std::size_t row) {
                .has_offset = !table.utc_offset.empty()};
 }
 
+std::string text_of_cell(const Table& table, std::size_t column, std::size_t row) {
+  if (column >= table.columns.size()) return std::string(trim(table.texts[column - table.columns.size()].values[row]));
+  const double number = table.columns[column].values[row];
+  return std::isnan(number) ? "" : fmt::to_string(number);
+}
+
 ParsedRows parse_table(const Table& table, const ReadOptions& options) {
   ParsedRows parsed{.findings = Findings("row")};
-  const Roles roles = find_table_roles(table, options, parsed);
-  std::vector<Target> targets = bind_columns(roles, options, table.time.size(), parsed);
+  const Header header = checked_header(table);
+  const Roles roles = find_table_roles(table, header, options, parsed);
+  const std::vector<Target> targets = bind_columns(roles, options, table.time.size(), parsed);
+  const std::vector<LabelTarget> labels = bind_labels(roles, header.names, parsed);
+  for (const Target& target : targets) {
+    if (target.column < table.columns.size()) continue;
+    throw InputError(fmt::format("the column '{}' holds text, where numbers are needed", header.name(target.column)));
+  }
   for (std::size_t row = 0; row < table.time.size(); ++row) {
     const auto value = [&](const Target& target) { return table.columns[target.column].values[row]; };
     const auto stamp = stamp_of_row(table, row);
@@ -65,12 +86,15 @@ ParsedRows parse_table(const Table& table, const ReadOptions& options) {
         return table.time[row] == missing_time ? "it has no time" : "its time lies outside the years 1600 to 2999";
       });
     } else if (bad != targets.end() && std::isnan(value(*bad))) {
-      parsed.findings.add(Fault::null_row, row + 1);
+      const auto& column = roles.column[symbol];
+      parsed.add_null_row(row + 1, column ? text_of_cell(table, *column, row) : "");
     } else if (bad != targets.end()) {
       parsed.findings.add(Fault::unreadable_row, row + 1, [&] { return fmt::format("the {} is infinite", bad->role); });
     } else {
       for (const Target& target : targets)
         target.values->push_back(std::isfinite(value(target)) ? value(target) : missing_value);
+      for (const LabelTarget& label : labels)
+        label.values->push_back(label.labels->id(text_of_cell(table, label.column, row)));
       parsed.stamps.push_back(*stamp);
       parsed.rows.line.push_back(static_cast<std::uint32_t>(row + 1));
     }
@@ -85,7 +109,17 @@ namespace barq::env {
 
 BarFile clean_bars(const Table& table, const ReadOptions& options, const std::string& name) {
   try {
-    return reader::make_bar_file(reader::parse_table(table, options), options);
+    reader::ParsedRows parsed = reader::parse_table(table, options);
+    reader::check_one_symbol(parsed);
+    return std::move(reader::make_symbol_files(std::move(parsed), options, name).front().file);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+std::vector<SymbolFile> clean_symbols(const Table& table, const ReadOptions& options, const std::string& name) {
+  try {
+    return reader::make_symbol_files(reader::parse_table(table, options), options, name);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", name, error.what()));
   }

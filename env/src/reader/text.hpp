@@ -20,6 +20,11 @@ constexpr bool take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+/// Whether `word` is one of `words`, each of which stands between spaces.
+inline bool is_among(const std::string& word, std::string_view words) {
+  return !word.empty() && words.find(' ' + word + ' ') != std::string_view::npos;
+}
+
 /// UTF-8 text as words in lower case without accents. Punctuation and a change to upper case start a word.
 std::vector<std::string> folded_words(std::string_view text);
 

@@ -3,6 +3,9 @@
 #include <date/tz.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <utility>
+
 #include "barq/kernels/error.hpp"
 #include "reader/stamp.hpp"
 #include "reader/text.hpp"
@@ -11,7 +14,15 @@ namespace barq::env::reader {
 namespace {
 
 const ::date::time_zone* find_zone_rules(const std::string& name) {
+  // Brokers still write these old names, which newer systems install only on request.
+  constexpr std::array<std::pair<std::string_view, const char*>, 4> renamed{{{"US/Eastern", "America/New_York"},
+                                                                             {"US/Central", "America/Chicago"},
+                                                                             {"US/Mountain", "America/Denver"},
+                                                                             {"US/Pacific", "America/Los_Angeles"}}};
   try {
+    for (const auto& [old_name, new_name] : renamed) {
+      if (name == old_name) return ::date::locate_zone(new_name);
+    }
     return ::date::locate_zone(name);
   } catch (const std::runtime_error&) {
     return nullptr;
@@ -58,6 +69,13 @@ Time Zone::to_utc(Time local, Time previous_utc) {
   const Time later = under_offset_at(local - shift_ + seconds_per_day);
   if (earlier == later || from_utc(later) != local) return earlier;
   return from_utc(earlier) == local && earlier > previous_utc ? earlier : later;
+}
+
+std::optional<int> offset_in_zone(std::string_view name, Time local) {
+  const auto* const rules = name.find('/') == std::string_view::npos ? nullptr : find_zone_rules(std::string(name));
+  if (rules == nullptr) return std::nullopt;
+  return static_cast<int>(rules->get_info(::date::local_seconds{std::chrono::seconds{local}}).first.offset.count() /
+                          60);
 }
 
 }  // namespace barq::env::reader

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,5 +32,8 @@ class Zone {
   Time stretch_end_ = 0;
   Time stretch_offset_ = 0;
 };
+
+/// The minutes that a wall-clock time is ahead of UTC in a zone such as Asia/Tokyo; nothing for any other text.
+std::optional<int> offset_in_zone(std::string_view name, Time local);
 
 }  // namespace barq::env::reader

@@ -100,12 +100,14 @@ void add_format_keys(KeyTable& keys) {
   add_column_key(keys, "adjusted_close", "The close adjusted for splits and dividends.");
   add_column_key(keys, "volume", "The volume; none leaves it out.");
   add_column_key(keys, "spread", "The spread in points; none leaves it out.");
+  add_column_key(keys, "symbol", "The symbol of each row, in a file of several; none reads them as one history.");
   keys.add("data.time_format", BARQ_FIELD(data.options.time_format), text("a time format").or_auto(),
-           "day_first, month_first, year_first, unix, unix_ms, spreadsheet, or a pattern such as \"%d.%m.%Y %H:%M\".");
+           "day_first, month_first, year_first, taiwan, unix, unix_ms, spreadsheet, or a pattern such as \"%d.%m.%Y "
+           "%H:%M\".");
   keys.add("data.time_zone", BARQ_FIELD(data.options.time_zone), text("a time zone").or_null(),
            "The zone of times that have no offset: UTC, +02:00, Europe/Athens or America/New_York+7.");
   keys.add("data.to_time_zone", BARQ_FIELD(data.options.to_time_zone), text("a time zone").or_null(),
-           "The zone to put the bars in. Without it, times of a known zone become UTC.");
+           "The zone to put the bars in. Without it, intraday times of a known zone become UTC.");
   keys.add("data.encoding", BARQ_FIELD(data.options.encoding), text("an encoding").or_auto(),
            "The file's encoding, as iconv names it.");
   add_mark_option(
@@ -123,6 +125,9 @@ void add_preparation_keys(KeyTable& keys) {
            "Whether to scale prices by the file's adjusted close, for splits and dividends.");
   add_parsed_option(keys, "data.resample", &env::ReadOptions::resample, "a length of time, such as 15min, 4h, 1d or H1",
                     env::parse_duration, env::format_duration, "Join the file's bars into longer ones.");
+  add_parsed_option(keys, "data.resample_offset", &env::ReadOptions::resample_offset, "a length of time, such as 15min",
+                    env::parse_duration, env::format_duration,
+                    "Start each resampled bar this much later: 15min gives hours from 09:15.");
   add_bound_option(keys, "data.from", &env::ReadOptions::from, &env::ReadOptions::from_offset, env::parse_given_time,
                    "Leave out the file's earlier bars.");
   add_bound_option(keys, "data.to", &env::ReadOptions::to, &env::ReadOptions::to_offset, env::parse_given_end_time,

@@ -3,15 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace barq::env::reader {
 namespace {
 
-enum DateOrder : std::uint8_t { day_first, month_first, year_first };
-constexpr std::array<std::string_view, 3> date_order_names{"day_first", "month_first", "year_first"};
+enum DateOrder : std::uint8_t { day_first, month_first, year_first, taiwan };
+constexpr std::array<std::string_view, 4> date_order_names{"day_first", "month_first", "year_first", "taiwan"};
 
 std::optional<Time> midnight_in_order(const Stamp& stamp, DateOrder order) {
+  constexpr int taiwan_year_0 = 1911;
+  if (order == taiwan) return checked_date(stamp.first + taiwan_year_0, stamp.second, stamp.third);
   if (order == day_first) return checked_date(stamp.third, stamp.second, stamp.first);
   if (order == month_first) return checked_date(stamp.third, stamp.first, stamp.second);
   return stamp.third < 100 ? checked_date(stamp.first, stamp.second, stamp.third) : std::nullopt;
@@ -29,7 +32,8 @@ struct Reading {
 
 std::string spell_date(const ParsedRows& parsed, std::size_t row) {
   const Stamp& stamp = parsed.stamps[row];
-  return fmt::format("{:02}/{:02}/{:02} at line {}", stamp.first, stamp.second, stamp.third, parsed.rows.line[row]);
+  return fmt::format("{:02}/{:02}/{:02} at {} {}", stamp.first, stamp.second, stamp.third, parsed.findings.place(),
+                     parsed.rows.line[row]);
 }
 
 std::array<Reading, 3> read_in_every_order(const std::vector<Stamp>& stamps) {
@@ -58,6 +62,10 @@ std::array<Reading, 3> read_in_every_order(const std::vector<Stamp>& stamps) {
 }
 
 DateOrder detect_date_order(const ParsedRows& parsed) {
+  // Taiwan counts years from 1912. Its years before 100 look like any others, so the later ones must tell.
+  const auto long_years =
+      std::count_if(parsed.stamps.begin(), parsed.stamps.end(), [](const Stamp& stamp) { return stamp.first >= 100; });
+  if (long_years * 20 > std::ssize(parsed.stamps)) return taiwan;
   const auto readings = read_in_every_order(parsed.stamps);
   const bool day_leads = readings[day_first].impossible <= readings[month_first].impossible;
   const Reading& best = readings[day_leads ? day_first : month_first];

@@ -23,9 +23,11 @@ constexpr std::array<Policy, static_cast<std::size_t>(Fault::count)> policies{{
     {"null_row", dropped, "with a null or empty price", "Dropped"},
     {"out_of_order", repaired, "out of time order", "Sorted by time"},
     {"nonpositive_price", dropped, "with a price of 0 or less, or beyond 1e-15 to 1e15", "Dropped"},
-    {"duplicate_time", dropped, "with a duplicate time", "Dropped: the first row of each time is kept"},
+    {"duplicate_time", dropped, "with a duplicate time",
+     "Dropped: of each time the fullest row is kept, else the earliest"},
     {"weekend_filler", dropped, "of weekend filler, flat and without volume", "Dropped"},
     {"lost_decimal_point", repaired, "with a price that lost its decimal point", "The point was put back"},
+    {"stray_price", dropped, "with a price far outside the high-low range", "Dropped"},
     {"price_outside_range", repaired, "with a price outside the high-low range", "The range was widened to hold it"},
     {"missing_volume", repaired, "without a usable volume", "Taken as 0"},
     {"missing_spread", repaired, "without a usable spread", "Taken from the bar before"},
@@ -33,6 +35,8 @@ constexpr std::array<Policy, static_cast<std::size_t>(Fault::count)> policies{{
     {"long_gap", kept, "after a long gap", "Kept, and nothing is filled in"},
     {"suspect_jump", kept, "with a suspect jump in price",
      "Kept: check for a bad price, which data.from or data.to can cut off, or a split, which data.adjusted mends"},
+    {"stray_last_row", kept, "off the period of the bars before it",
+     "Kept: if it is a live quote and not a bar, cut it off with data.to"},
 }};
 
 constexpr std::size_t lines_kept = 100;

@@ -17,12 +17,14 @@ enum class Fault : std::uint8_t {
   duplicate_time,
   weekend_filler,
   lost_decimal_point,
+  stray_price,
   price_outside_range,
   missing_volume,
   missing_spread,
   missing_extra,
   long_gap,
   suspect_jump,
+  stray_last_row,
   count
 };
 
@@ -43,6 +45,9 @@ class Findings {
     add(fault, line);
   }
   void add(Fault fault, std::size_t line);
+
+  /// Adds to the example.
+  void remark(Fault fault, const std::string& text) { entry(fault).example += "; " + text; }
 
   std::size_t count(Fault fault) const { return entries_[static_cast<std::size_t>(fault)].count; }
 

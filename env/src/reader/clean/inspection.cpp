@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "reader/text.hpp"
 
@@ -54,7 +55,8 @@ void find_suspect_jumps(const Rows& rows, Findings& findings) {
     std::nth_element(moves.begin(), middle, moves.end());
     const double usual = *middle;
     for (std::size_t row = begin; row < end; ++row) {
-      if (gap(row) > std::max(10 * usual, 0.01)) {
+      // Among flat bars the jumps are the only moves, and so the usual one.
+      if (gap(row) > std::clamp(10 * usual, 0.01, 3.0)) {
         findings.add(Fault::suspect_jump, rows.line[row], [&] {
           return fmt::format("it opens at {:g} after a close of {:g}", bars.open[row], bars.close[row - 1]);
         });
@@ -127,6 +129,42 @@ double detect_point(const Bars& bars, int padded_decimals, std::vector<Warning>&
                      point, decimals)});
   }
   return point;
+}
+
+void check_open_and_close(const Bars& bars, std::vector<Warning>& warnings) {
+  double swapped = 0;
+  double straight = 0;
+  for (std::size_t bar = 1; bar < bars.size(); ++bar) {
+    const double as_read = std::abs(bars.open[bar] - bars.close[bar - 1]);
+    const double other_way = std::abs(bars.close[bar] - bars.open[bar - 1]);
+    swapped += other_way < as_read ? 1 : 0;
+    straight += as_read < other_way ? 1 : 0;
+  }
+  if (swapped < 2 * straight || swapped - straight <= 2 * std::sqrt(swapped + straight)) return;
+  warnings.push_back({"swapped_open_close",
+                      fmt::format("open and close look swapped: on {} of {} bars it is the close that follows on from "
+                                  "the bar before. If so, name the right columns in data.columns",
+                                  swapped, bars.size())});
+}
+
+bool is_range_not_spread(const Bars& bars) {
+  const std::size_t rows = std::min<std::size_t>(bars.spread.size(), 100);
+  const auto follows = [&](const std::vector<double>& one, const std::vector<double>& other) {
+    std::set<double> values;  // a fixed spread may equal a fixed range by chance
+    std::size_t misses = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double distance = std::abs(one[row] - other[row]);
+      if (distance == 0 && bars.spread[row] == 0) continue;
+      const double decimals = std::log10(std::abs(bars.spread[row]) / distance);  // it may count points
+      if (std::abs(decimals - std::round(decimals)) < 1e-3) {
+        values.insert(bars.spread[row]);
+      } else {
+        ++misses;
+      }
+    }
+    return values.size() >= 3 && misses * 10 < rows;
+  };
+  return follows(bars.high, bars.low) || follows(bars.close, bars.open);
 }
 
 void check_spread(const Bars& bars, std::vector<Warning>& warnings) {

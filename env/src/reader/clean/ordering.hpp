@@ -4,7 +4,10 @@
 
 namespace barq::env::reader {
 
-/// Turns the stamps into times on the wanted clock, and puts the rows in time order. Completes the format.
+/// Settles the order of day and month, and drops the dates that do not exist in it.
+void settle_dates(ParsedRows& parsed, const ReadOptions& options);
+
+/// Turns the settled stamps into times on the wanted clock, and puts the rows in time order. Completes the format.
 void order_by_time(ParsedRows& parsed, const ReadOptions& options);
 
 }  // namespace barq::env::reader

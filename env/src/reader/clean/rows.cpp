@@ -1,5 +1,7 @@
 #include "reader/clean/rows.hpp"
 
+#include <algorithm>
+
 namespace barq::env::reader {
 
 std::vector<Target> bind_columns(const Roles& roles, const ReadOptions& options, std::size_t expected_rows,
@@ -13,7 +15,7 @@ std::vector<Target> bind_columns(const Roles& roles, const ReadOptions& options,
   add(high, true, bars.high);
   add(low, true, bars.low);
   add(close, true, bars.close);
-  if (options.adjusted) add(adjusted_close, true, parsed.rows.adjusted_close);
+  add(adjusted_close, options.adjusted, parsed.rows.adjusted_close);
   add(volume, false, bars.volume);
   add(spread, false, bars.spread);
   for (const std::string& name : options.extra) bars.extra.push_back({name, {}});
@@ -24,6 +26,25 @@ std::vector<Target> bind_columns(const Roles& roles, const ReadOptions& options,
   parsed.stamps.reserve(expected_rows);
   parsed.rows.line.reserve(expected_rows);
   return targets;
+}
+
+std::vector<LabelTarget> bind_labels(const Roles& roles, const std::vector<std::string>& names, ParsedRows& parsed) {
+  std::vector<LabelTarget> targets;
+  parsed.symbols_certain = roles.column[symbol].has_value();
+  if (const auto column = parsed.symbols_certain ? roles.column[symbol] : roles.possible_symbol) {
+    parsed.symbols.column = Header{names}.name(*column);
+    targets.push_back({*column, &parsed.symbols, &parsed.rows.symbol});
+  }
+  if (roles.series) targets.push_back({*roles.series, &parsed.series, &parsed.rows.series});
+  return targets;
+}
+
+void forget_role(FileFormat& format, Role role) {
+  const auto found = std::find_if(format.columns.begin(), format.columns.end(),
+                                  [&](const auto& column) { return column.first == role_names[role]; });
+  if (found == format.columns.end()) return;
+  format.unused_columns.push_back(found->second);
+  format.columns.erase(found);
 }
 
 }  // namespace barq::env::reader

@@ -6,19 +6,18 @@
 #include <memory>
 #include <set>
 
+#include "reader/csv/table_kinds.hpp"
 #include "reader/numbers.hpp"
-#include "reader/source/decoder.hpp"
 
 namespace barq::env::reader {
 namespace {
 
 /// In the first possible encoding under which the header makes sense.
-std::unique_ptr<Sample> take_sample(std::string_view start, bool whole, const ReadOptions& options) {
+std::unique_ptr<Sample> take_sample(const TableText& text, const ReadOptions& options) {
   std::unique_ptr<Sample> best;
   std::ptrdiff_t most_names = -1;
-  for (const std::string& encoding :
-       options.encoding.empty() ? possible_encodings(start) : std::vector{options.encoding}) {
-    auto sample = std::make_unique<Sample>(start, whole, encoding, options);
+  for (const std::string& encoding : encodings_to_try(text, options.encoding)) {
+    auto sample = std::make_unique<Sample>(text, encoding, options.separator, bar_table(options));
     const Cells names = sample->header() != nullptr ? sample->header()->cells : Cells{};
     const auto known =
         std::count_if(names.begin(), names.end(), [](auto name) { return match_column_name(name).has_value(); });
@@ -38,11 +37,11 @@ std::unique_ptr<Sample> take_sample(std::string_view start, bool whole, const Re
                          : "the file is empty: export the bars again");
   }
   const SampleRow& row = sample.body().front();
-  const bool markup = sample.header() == nullptr && row.cells.front().find_first_of("{[<") == 0;
+  const bool markup = sample.header() == nullptr && row.cells.front().starts_with('<');
   throw InputError(fmt::format(
       "found no bars: a row needs a time and four numbers (open, high, low and close), but line {} is '{}'. {}",
       row.line, printable(fmt::to_string(fmt::join(row.cells, std::string(1, sample.separator()))), 120),
-      markup ? "This looks like JSON, XML or a web page: export the bars as CSV"
+      markup ? "This looks like XML or a web page: export the bars as CSV"
              : "Export all four prices as CSV; if they are there, set data.separator or data.encoding"));
 }
 
@@ -136,6 +135,13 @@ Candidates candidates_by_position(const Sample& sample, const TimeColumns& times
   return candidates;
 }
 
+Candidates candidates_of_ticks(const Cells& header) {
+  Candidates candidates;
+  for (const Role role : price_roles) candidates[role] = {find_quote(header, "bid").value_or(0)};
+  if (const auto ask = find_quote(header, "ask")) candidates[spread] = {*ask};
+  return candidates;
+}
+
 void find_roles(const Sample& sample, const ReadOptions& options, Layout& layout) {
   const TimeColumns& times = layout.time;
   const auto in_every_row = [&](auto test) { return std::all_of(sample.data().begin(), sample.data().end(), test); };
@@ -146,31 +152,50 @@ void find_roles(const Sample& sample, const ReadOptions& options, Layout& layout
     return !in_every_row([&](const Cells& cells) { return cell_at(cells, column).empty(); });
   };
   const Candidates candidates =
-      sample.header() != nullptr ? candidates_by_name(sample.columns(), {times.date, times.clock.value_or(times.date)})
-                                 : candidates_by_position(sample, times);
+      layout.ticks ? candidates_of_ticks(sample.header()->cells)
+      : sample.header() != nullptr
+          ? candidates_by_name(sample.columns(), {times.date, times.clock.value_or(times.date)})
+          : candidates_by_position(sample, times);
   layout.roles = assign_roles(sample.columns(), candidates, same, options, layout.warnings);
   layout.roles.column[date] = times.date;
   layout.roles.column[time] = times.clock;
+  find_label_columns(sample.columns(), options, layout.roles);
   describe_roles(sample.columns(), layout.roles, filled, layout.format);
+  for (auto& [role, name] : layout.format.columns) {
+    if (layout.ticks && role == role_names[spread]) name += " less the bid";
+  }
 }
 
-}  // namespace
-
-Layout detect_layout(std::string_view start, bool whole, const ReadOptions& options) {
-  if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',') {
-    throw InputError("data.decimal must be a point or a comma");
+/// Null unless the table holds ticks.
+std::unique_ptr<Sample> take_tick_sample(const TableText& text, const Sample& as_bars, const ReadOptions& options) {
+  if (options.columns.contains("open") || (as_bars.header() != nullptr && names_role(as_bars.header()->cells, open)))
+    return nullptr;
+  auto sample = std::make_unique<Sample>(text, as_bars.encoding(), options.separator, tick_table());
+  if (sample->header() == nullptr) return nullptr;
+  if (!options.resample) {
+    throw InputError("the file holds ticks, not bars: set data.resample, such as 1min, to make bars of their bids");
   }
-  const auto sample = take_sample(start, whole, options);
+  return sample;
+}
+
+Layout layout_of_table(const TableText& text, const ReadOptions& options) {
+  Layout layout;
+  auto sample = take_sample(text, options);
+  if (auto ticks = take_tick_sample(text, *sample, options)) {
+    sample = std::move(ticks);
+    layout.ticks = true;
+  }
   if (sample->data().empty()) refuse_without_numbers(*sample);
 
-  Layout layout;
   layout.format.encoding = sample->encoding();
   layout.format.separator = sample->separator();
+  layout.format.json = text.json;
   layout.time = detect_time_columns(*sample, options);
   layout.format.time_format = layout.time.name();
   find_roles(*sample, options, layout);
   layout.format.decimal = options.decimal != 0 ? options.decimal : detect_decimal_mark(*sample, layout);
   layout.padded_decimals = count_padded_decimals(*sample, layout);
+  layout.names = sample->columns().names;
   layout.width = sample->columns().width;
   if (const SampleRow* header = sample->header()) {
     layout.format.header_line = header->line;
@@ -180,6 +205,19 @@ Layout detect_layout(std::string_view start, bool whole, const ReadOptions& opti
   for (const std::string_view cell : sample->data().front()) layout.line_bytes += cell.size() + 1;
   find_first_data_line(*sample, layout);
   return layout;
+}
+
+}  // namespace
+
+Layout detect_layout(const TableText& text, const ReadOptions& options) {
+  if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',') {
+    throw InputError("data.decimal must be a point or a comma");
+  }
+  try {
+    return layout_of_table(text, options);
+  } catch (const InputError& error) {
+    throw NotATable(error.what());
+  }
 }
 
 }  // namespace barq::env::reader

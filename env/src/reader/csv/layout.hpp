@@ -20,9 +20,11 @@ struct Layout {
   int padded_decimals = -1;    ///< the count of decimals, when every price shows the same
   std::size_t line_bytes = 0;  ///< a row's rough size in the file
   std::vector<Warning> warnings;
+  std::vector<std::string> names;  ///< the header's; empty without one
+  bool ticks = false;              ///< then the four prices are the bid, and the spread's column is the ask
 };
 
-/// From a file's first bytes; `whole` says that there are no more. Throws InputError naming the key that would help.
-Layout detect_layout(std::string_view start, bool whole, const ReadOptions& options);
+/// From a table's first bytes. Throws NotATable naming the key that would help.
+Layout detect_layout(const TableText& text, const ReadOptions& options);
 
 }  // namespace barq::env::reader

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "reader/clean/rows.hpp"
-#include "reader/csv/layout.hpp"
-#include "reader/source/lines.hpp"
+#include "reader/source/tables.hpp"
 
 namespace barq::env::reader {
 
-/// `expected_rows` sizes the arrays.
-ParsedRows parse_rows(LineReader& lines, const Layout& layout, const ReadOptions& options, std::size_t expected_rows);
+/// Detects the layout of a table of bars or ticks, and reads every row.
+ParsedRows parse_rows(const TableText& text, const ReadOptions& options);
 
 }  // namespace barq::env::reader

@@ -25,7 +25,7 @@ double share_of_rows(const Sample& sample, Test test) {
 bool is_possible(const Stamp& stamp) {
   return !stamp.order_open || checked_date(stamp.third, stamp.second, stamp.first) ||
          checked_date(stamp.third, stamp.first, stamp.second) ||
-         (stamp.third < 100 && checked_date(stamp.first, stamp.second, stamp.third));
+         (stamp.third < 100 && checked_date(stamp.first % 100, stamp.second, stamp.third));
 }
 
 double share_read(const Sample& sample, const TimeColumns& columns) {
@@ -38,15 +38,17 @@ double share_read(const Sample& sample, const TimeColumns& columns) {
 /// The readings that data.time_format leaves open, likeliest first.
 std::vector<TimeColumns> allowed_styles(const std::string& format) {
   if (format.empty()) return {{.style = Style::text}, {.style = Style::serial}, {.style = Style::unix_time}};
-  if (format == "day_first" || format == "month_first" || format == "year_first") return {{.style = Style::text}};
+  if (format == "day_first" || format == "month_first" || format == "year_first" || format == "taiwan")
+    return {{.style = Style::text}};
   if (format == "unix") return {{.style = Style::unix_time, .per_second = 1}};
   if (format == "unix_ms") return {{.style = Style::unix_time, .per_second = 1000}};
   if (format == "spreadsheet") return {{.style = Style::serial}};
-  if (format.find('%') != std::string::npos) return {{.style = Style::pattern, .pattern = format}};
-  throw InputError(fmt::format(
-      "data.time_format is '{}': choose day_first, month_first, year_first, unix, unix_ms, spreadsheet, or a pattern "
-      "such as \"%d.%m.%Y %H:%M\"",
-      printable(format)));
+  if (format.find('%') != std::string::npos) return {{.style = Style::pattern, .pattern = TimePattern(format)}};
+  throw InputError(
+      fmt::format("data.time_format is '{}': choose day_first, month_first, year_first, taiwan, unix, unix_ms, "
+                  "spreadsheet, or a pattern "
+                  "such as \"%d.%m.%Y %H:%M\"",
+                  printable(format)));
 }
 
 std::optional<std::size_t> chosen_column(const Sample& sample, const ReadOptions& options, const std::string& role) {
@@ -144,20 +146,20 @@ std::string TimeColumns::text(const Cells& cells) const {
 }
 
 std::string TimeColumns::name() const {
-  if (style == Style::pattern) return pattern;
+  if (style == Style::pattern) return pattern.text();
   return style == Style::serial ? "spreadsheet" : style == Style::unix_time ? "unix" : "unambiguous dates";
 }
 
 std::optional<Stamp> TimeColumns::read(const Cells& cells) const {
   if (style == Style::pattern) {
     // The pattern may cover the time of day or leave it to its column.
-    if (const auto whole = parse_stamp(text(cells), pattern); whole || !clock) return whole;
+    if (const auto whole = pattern.read(text(cells)); whole || !clock) return whole;
   }
   const std::string_view cell = cell_at(cells, date);
   auto stamp = style == Style::text        ? parse_stamp(cell)
                : style == Style::unix_time ? parse_unix_stamp(cell, per_second)
                : style == Style::serial    ? parse_serial_stamp(cell)
-                                           : parse_stamp(std::string(cell), pattern);
+                                           : pattern.read(cell);
   if (!stamp || !clock) return stamp;
   const auto of_day = parse_clock(cell_at(cells, *clock), clock_digits);
   if (!of_day) return std::nullopt;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "reader/csv/sample.hpp"
-#include "reader/stamp.hpp"
+#include "reader/time_pattern.hpp"
 
 namespace barq::env::reader {
 
@@ -18,7 +18,7 @@ struct TimeColumns {
   Style style = Style::text;
   std::size_t clock_digits = 6;  ///< see parse_clock
   std::int64_t per_second = 0;   ///< see parse_unix_stamp
-  std::string pattern;
+  TimePattern pattern{""};
 
   std::optional<Stamp> read(const Cells& cells) const;
 

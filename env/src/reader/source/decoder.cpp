@@ -24,10 +24,12 @@ constexpr std::array<Signature, 5> byte_order_marks{{{"\xFF\xFE\0\0"sv, "UTF-32L
                                                      {"\xEF\xBB\xBF", "UTF-8"}}};
 
 constexpr std::array<Signature, 5> binary_formats{
-    {{"PK\x03\x04", "a zip archive or an Excel workbook: unpack it, or save the sheet as CSV"},
-     {"\x1F\x8B", "compressed with gzip: unpack it first"},
+    {{"PK\x03\x04",
+      "an Excel workbook or a zip archive that is cut or packed again: unpack it, or save the sheet as CSV"},
+     {"\x1F\x8B", "a gzip file that is cut or packed again: unpack it first"},
      {"\xD0\xCF\x11\xE0", "an Excel workbook: save the sheet as CSV"},
-     {"PAR1", "a Parquet file: save it as CSV"},
+     {"PAR1",
+      "a Parquet file: in the Python module, pass bars=pandas.read_parquet(FILE) to barq.run, or save it as CSV"},
      {"%PDF", "a PDF document: export the bars as CSV"}}};
 
 /// Null when iconv does not know the encoding.

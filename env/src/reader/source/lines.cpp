@@ -16,6 +16,13 @@ void check_file_size(std::uintmax_t bytes) {
   }
 }
 
+void check_line_count(std::uintmax_t lines) {
+  if (lines > max_bar_rows) {
+    throw InputError(fmt::format("the file has more than the limit of {} lines: export a shorter range or longer bars",
+                                 max_bar_rows));
+  }
+}
+
 LineReader::LineReader(std::string_view start, ByteSource source, const std::string& encoding)
     : source_(std::move(source)), decoder_(encoding), bytes_(start.size()) {
   decoder_.append(start, text_);
@@ -42,7 +49,7 @@ std::optional<std::string_view> LineReader::next() {
     const std::string_view to_feed = rest.substr(0, next_feed_ - position_);
     const std::string_view line = to_feed.substr(0, to_feed.find('\r'));
     if (line.size() > max_bar_line_bytes) {
-      throw InputError(fmt::format("line {} is longer than the limit of {} bytes: give a text file with one bar a line",
+      throw InputError(fmt::format("line {} is longer than the limit of {} bytes: give a text file with one row a line",
                                    number_ + 1, max_bar_line_bytes));
     }
     // Two more bytes show whether a CR is half of a line end. A CRLF written in text mode becomes CR CR LF.
@@ -51,10 +58,8 @@ std::optional<std::string_view> LineReader::next() {
 
     const std::string_view end = rest.substr(line.size());
     position_ += line.size() + (end.starts_with("\r\r\n") ? 3 : end.starts_with("\r\n") ? 2 : end.empty() ? 0 : 1);
-    if (++number_ > max_bar_rows) {
-      throw InputError(fmt::format(
-          "the file has more than the limit of {} lines: export a shorter range or longer bars", max_bar_rows));
-    }
+    open_ = end.empty();
+    check_line_count(++number_);
     return line;
   }
 }

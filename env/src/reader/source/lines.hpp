@@ -25,6 +25,9 @@ class LineReader {
   /// Of the line last given, from 1.
   std::size_t number() const { return number_; }
 
+  /// Whether that line lacks a line end, as in a file that was cut short.
+  bool is_open() const { return open_; }
+
  private:
   bool refill();
 
@@ -36,9 +39,11 @@ class LineReader {
   std::size_t number_ = 0;
   std::uintmax_t bytes_ = 0;
   bool ended_ = false;
+  bool open_ = false;
 };
 
-/// Throws InputError for a size above max_bar_file_bytes.
+/// Throw InputError above max_bar_file_bytes and max_bar_rows.
 void check_file_size(std::uintmax_t bytes);
+void check_line_count(std::uintmax_t lines);
 
 }  // namespace barq::env::reader
