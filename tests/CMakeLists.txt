@@ -26,6 +26,12 @@ barq_test_program(nn barq_nn)
 barq_test_program(agent barq_agent)
 barq_test_program(scenarios barq_scenarios)
 
+if(EXISTS /etc/OpenCL/vendors/pocl.icd)
+  foreach(case folder offered kept read_only)
+    add_test(NAME loader_${case} COMMAND test_kernels [loader_${case}])
+  endforeach()
+endif()
+
 # The manual's example fails unless it learns.
 add_executable(classifier ${PROJECT_SOURCE_DIR}/nn/examples/classifier.cpp)
 target_link_libraries(classifier PRIVATE barq::nn)

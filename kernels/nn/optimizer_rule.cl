@@ -5,6 +5,8 @@
 //      One work-item an agent calls finish_update.
 // Define OPTIMIZER_LANES (2, 4, 8 or 16) first to choose how many values the functions take at once.
 
+#include "nn/optimizer_begin.cl"
+
 #ifndef OPTIMIZER_LANES
 #if CPU_STYLE
 #define OPTIMIZER_LANES VECTOR_WIDTH
@@ -17,32 +19,7 @@
 typedef OPTIMIZER_VECTOR(float, OPTIMIZER_LANES) StepValues;
 typedef OPTIMIZER_VECTOR(int, OPTIMIZER_LANES) StepMask;
 
-// These mirror barq/nn/optimizer.hpp and barq/nn/schedule.hpp.
 enum { OPTIMIZER_SGD, OPTIMIZER_ADAM, OPTIMIZER_ADAMW };
-enum { SCHEDULE_CONSTANT, SCHEDULE_STEP, SCHEDULE_COSINE, SCHEDULE_PLATEAU };
-
-typedef struct {
-  uint kind, warmup, length, every, patience;
-  float factor, floor;
-} Schedule;
-
-typedef struct {
-  float learning_rate, momentum, beta2, epsilon, weight_decay, clip_norm;
-  uint sync_every;
-  float tau;
-  uint sync_from;
-  Schedule schedule;
-} OptimizerSettings;
-
-typedef struct {
-  uint updates, stopped, diverged;
-  float gradient_norm, learning_rate;
-  float plateau_best;
-  uint plateau_waited;
-  float plateau_share;
-  uint active;
-  float follow_share, first_correction, second_correction;
-} OptimizerState;
 
 // What an update does to each of one agent's values.
 typedef struct {
@@ -52,36 +29,8 @@ typedef struct {
   float gradient_scale, momentum, beta2, epsilon, decay, step_size, second_correction;
 } Step;
 
-float rate_share(global const Schedule* schedule, uint done) {
-  if (done < schedule->warmup) return (float)(done + 1) / (float)schedule->warmup;
-  const uint since = done - schedule->warmup;
-  if (schedule->kind == SCHEDULE_STEP) {
-    return fmax(schedule->floor, pow(schedule->factor, (float)(since / schedule->every)));
-  }
-  if (schedule->kind != SCHEDULE_COSINE) return 1.0f;
-  const float progress = done < schedule->length ? (float)since / (float)(schedule->length - schedule->warmup) : 1.0f;
-  return mix(schedule->floor, 1.0f, 0.5f + 0.5f * cospi(progress));
-}
-
-float frozen_share(global const OptimizerSettings* settings, uint updates) {
-  if (updates <= settings->sync_from) return updates == settings->sync_from ? 1.0f : 0.0f;
-  if (settings->tau > 0.0f) return settings->tau;
-  return settings->sync_every > 0 && (updates - settings->sync_from) % settings->sync_every == 0 ? 1.0f : 0.0f;
-}
-
-// 1 - beta^steps, without the cancellation.
-float bias_correction(float beta, uint steps) { return -expm1((float)steps * log1p(beta - 1.0f)); }
-
 void begin_update(global const OptimizerSettings* settings, global OptimizerState* state) {
-  state->active = !state->stopped && !state->diverged;
-  if (!state->active) return;
-  const uint updates = state->updates + 1;
-  const uint steps = max(updates / OPTIMIZER_ACCUMULATE, 1u);
-  state->updates = updates;
-  state->follow_share = frozen_share(settings, updates);
-  state->learning_rate = settings->learning_rate * state->plateau_share * rate_share(&settings->schedule, updates - 1);
-  state->first_correction = OPTIMIZER_KIND == OPTIMIZER_SGD ? 1.0f : 1.0f / bias_correction(settings->momentum, steps);
-  state->second_correction = rsqrt(bias_correction(settings->beta2, steps));
+  count_update(settings, state, OPTIMIZER_ACCUMULATE);
 }
 
 // `squares` is the sum of all the agent's squared gradients.
@@ -95,7 +44,7 @@ Step plan_step(global const OptimizerSettings* settings, global const OptimizerS
   plan.beta2 = settings->beta2;
   plan.epsilon = settings->epsilon;
   plan.decay = settings->weight_decay * (OPTIMIZER_KIND == OPTIMIZER_ADAMW ? state->learning_rate : 1.0f);
-  plan.step_size = state->learning_rate * state->first_correction;
+  plan.step_size = state->learning_rate * (OPTIMIZER_KIND == OPTIMIZER_SGD ? 1.0f : state->first_correction);
   plan.second_correction = state->second_correction;
   return plan;
 }

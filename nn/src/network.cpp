@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "encoders.hpp"
+#include "layers/encoders.hpp"
 
 namespace barq::nn {
 

@@ -13,7 +13,7 @@
 namespace barq::nn {
 namespace {
 
-// nn/optimizer_rule.cl declares the same structures.
+// Checkpoints store these bytes.
 static_assert(sizeof(OptimizerSettings) == 64 && sizeof(OptimizerState) == 48);
 
 /// How one agent's values are shared among work-groups. It ignores the population, so that sums keep their order.

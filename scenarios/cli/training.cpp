@@ -44,13 +44,8 @@ std::jthread start_stop_deadline(const std::atomic<bool>& stop) {
 kernels::Device open_rank_device(const Arguments& arguments, const scenarios::Ranks& ranks) {
   if (ranks.size() == 1) return open_device(arguments);
   std::string selector = arguments.text("device").value_or("");
-  std::vector<std::size_t> gpus;
-  for (const kernels::DeviceInfo& info : kernels::list_devices()) {
-    if (info.type == kernels::DeviceType::gpu) gpus.push_back(info.index);
-  }
-  if ((selector.empty() || selector == "gpu") && !gpus.empty()) {
-    selector = std::to_string(gpus[ranks.rank_on_host() % gpus.size()]);
-  }
+  const auto gpu = scenarios::gpu_for_rank(kernels::list_devices(), ranks.rank_on_host());
+  if ((selector.empty() || selector == "gpu") && gpu) selector = std::to_string(*gpu);
   auto device = kernels::Device::open(selector);
   note(arguments,
        fmt::format("Rank {} of {}: device {}, {} ({})", ranks.rank(), ranks.size(), device.info().index,

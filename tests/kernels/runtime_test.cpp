@@ -36,6 +36,24 @@ TEST_CASE("errors name the kernel and carry the build log", "[runtime]") {
   CHECK_THROWS_WITH(Device::open("no such card"), has("no such card") && has(device.info().name));
 }
 
+TEST_CASE("a kernel beyond the device's limits is refused when it is planned", "[runtime]") {
+  const Device device = Device::open(std::to_string(test::device().info().index));
+  const Program program = Program::from_source(device, "reverse", R"(kernel void reverse(global float* x) {
+    local float held[2048];
+    held[(int)x[get_local_id(0)]] = get_local_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x[get_local_id(0)] = held[get_local_id(0)];
+  })");
+  const Buffer<float> values(device, 8);
+  Plan plan(device);
+  plan.add(program, "reverse", {{1}, {8}}, {values});
+  CHECK_THROWS_WITH(plan.add(program, "reverse", {{1}, {1024, 1024}}, {values}),
+                    has("reverse") && has("1048576 work-items"));
+  device.limit_local_memory(8000);
+  CHECK_THROWS_WITH(plan.add(program, "reverse", {{1}, {8}}, {values}), has("local memory") && has("8000"));
+  CHECK(plan.launches() == 1);
+}
+
 TEST_CASE("buffers start at zero and refuse what does not fit", "[runtime]") {
   const Buffer<std::int32_t> values(test::device(), 3);
   CHECK(values.read() == std::vector<std::int32_t>{0, 0, 0});

@@ -3,7 +3,7 @@
 
 #include "barq/nn/optimizer.hpp"
 #include "barq/nn/parameters.hpp"
-#include "layer_engine.hpp"
+#include "engine/layer_engine.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "tensor_core/checks.hpp"

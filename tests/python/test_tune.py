@@ -48,7 +48,8 @@ def tuned(barq, scenario):
 def mpirun(barq_path):
     if not shutil.which("mpirun") or b"MPI_Init" not in barq_path.read_bytes():
         pytest.skip("barq was built without MPI")
-    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "2", barq_path]
+    local = ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]
+    return ["mpirun", *local, "-n", "2", "--bind-to", "none", barq_path]
 
 
 def best_of(trials):
@@ -191,6 +192,22 @@ def test_two_ranks_write_the_same_files_as_one(barq, mpirun, scenario, tmp_path)
     assert "Rank 1 of 2" in done.stderr
     assert done.stdout.count("Report:") == 1
     assert_same_files(tmp_path / "two", tmp_path / "one")
+
+
+def test_an_mpi_without_threads_is_refused(mpirun, scenario, tmp_path):
+    source, library = tmp_path / "single.c", tmp_path / "single.so"
+    source.write_text(
+        "#include <mpi.h>\n"
+        "int MPI_Init_thread(int* count, char*** words, int wanted, int* given) {\n"
+        "  return PMPI_Init_thread(count, words, MPI_THREAD_SINGLE, given);\n"
+        "}\n"
+    )
+    subprocess.run(["mpicc", "-shared", "-fPIC", source, "-o", library], check=True)
+    command = [*mpirun[:-1], "-x", f"LD_PRELOAD={library}", mpirun[-1], "tune", scenario, "--out", tmp_path / "run"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode != 0
+    assert "allows a process no threads" in done.stderr
+    assert not (tmp_path / "run").exists()
 
 
 def test_finished_trials_outlive_a_dead_rank(barq, mpirun, scenario, tmp_path):

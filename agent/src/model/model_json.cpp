@@ -9,6 +9,7 @@
 
 #include "barq/nn/names.hpp"
 #include "model/model_rules.hpp"
+#include "nn/layer_kinds.hpp"
 
 namespace barq::agent {
 namespace {
@@ -69,11 +70,7 @@ void each_field(T& value, Field field) {
   } else {
     static_assert(std::is_same_v<Plain, nn::LayerSpec>);
     field("kind", value.kind);
-    field("width", value.width);
-    field("kernel", value.kernel);
-    field("stride", value.stride);
-    field("dilation", value.dilation);
-    field("heads", value.heads);
+    for (const nn::LayerSize& size : nn::layer_sizes) field(size.name, value.*size.member);
     field("rate", value.rate);
     field("activation", value.activation);
     field("layers", value.layers);

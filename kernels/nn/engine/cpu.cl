@@ -21,10 +21,10 @@ static void run_product(global const Op* op, const Chunk* chunk) {
       plain_product(chunk->in[0], chunk->in[1], chunk->out[0], chunk->rows * op->steps, op->width, op->channels);
   p.bias = chunk->in[2];
   p.addend = chunk->in[3];
-  p.period = op->span;
+  p.period = op->period;
   p.ahead = chunk->ahead;
   product(&p, chunk->scratch);
-  if (op->option != NO_ACTIVATION) activate_floats(op->option, p.c, p.c, chunk->out[1], p.rows * p.columns);
+  if (op->activation != NO_ACTIVATION) activate_floats(op->activation, p.c, p.c, chunk->out[1], p.rows * p.columns);
   if (chunk->in[4]) multiply_floats(p.c, chunk->in[4], p.c, p.rows * p.columns);
 }
 
@@ -43,7 +43,7 @@ static void run_norm_backward(global const Op* op, const Chunk* chunk) {
   const int steps = chunk->rows * op->steps;
   if (!chunk->accumulate) zero_floats(chunk->out[1], op->channels);
   norm_backward(chunk->in[0], chunk->in[1], chunk->in[2], chunk->in[3], chunk->out[0], chunk->out[1], steps,
-                op->channels, op->scale, chunk->scratch);
+                op->channels, op->epsilon, chunk->scratch);
   sum_rows(chunk->in[2], op->channels, steps, op->channels, chunk->out[2], chunk->accumulate);
 }
 
@@ -57,7 +57,7 @@ static void run_heads_gradient(global const Op* op, const Chunk* chunk) {
 
 // The ops that take one row at a time.
 static void run_row(global const Op* op, const Chunk* chunk, int row) {
-  const int size = op->steps * op->channels, width = op->width, span = op->span;
+  const int size = op->steps * op->channels, width = op->width;
   const int probes = op->heads * op->channels, shares = op->heads * op->steps;
   global float *const *in = chunk->in, *const *out = chunk->out;
   switch (op->kind) {
@@ -65,12 +65,12 @@ static void run_row(global const Op* op, const Chunk* chunk, int row) {
       copy_floats(in[0] + window_start(op, ((global const int*)in[1])[row]) * op->channels, out[0] + row * size, size);
       break;
     case OP_ADD:
-      add_floats(in[0] + row * size, in[1] + (span ? 0 : row * size), out[0] + row * size, size);
+      add_floats(in[0] + row * size, in[1] + (op->period ? 0 : row * size), out[0] + row * size, size);
       break;
     case OP_SLICE: {
-      const int first = max(-span, 0), count = least(width, size - span) - first;
+      const int first = max(-op->first, 0), count = least(width, size - op->first) - first;
       if (count < width) zero_floats(out[0] + row * width, width);
-      copy_floats(in[0] + row * size + first + span, out[0] + row * width + first, count);
+      copy_floats(in[0] + row * size + first + op->first, out[0] + row * width + first, count);
       break;
     }
     case OP_JOIN:
@@ -84,16 +84,16 @@ static void run_row(global const Op* op, const Chunk* chunk, int row) {
       sum_rows(in[0] + row * op->steps * width, width, op->steps, op->channels, out[0] + row * op->channels, false);
       break;
     case OP_SOFTMAX:
-      ROLLED for (int at = row * size; at < (row + 1) * size; at += span)
-          softmax_group(in[0] + at, out[0] + at, span, op->scale);
+      ROLLED for (int at = row * size; at < (row + 1) * size; at += width)
+          softmax_group(in[0] + at, out[0] + at, width, op->scale);
       break;
     case OP_SOFTMAX_BACKWARD:
-      ROLLED for (int at = row * size; at < (row + 1) * size; at += span) {
-        softmax_group_backward(in[0] + at, in[1] + at, out[0] + at, span, op->scale);
+      ROLLED for (int at = row * size; at < (row + 1) * size; at += width) {
+        softmax_group_backward(in[0] + at, in[1] + at, out[0] + at, width, op->scale);
       }
       break;
     case OP_ATTENTION:
-      attention(op, in[0] + row * size, in[1] + row * 2 * span * op->channels, out[0] + row * size, 0, 0,
+      attention(op, in[0] + row * size, in[1] + row * 2 * op->source_steps * op->channels, out[0] + row * size, 0, 0,
                 chunk->scratch);
       break;
     case OP_POOL:
@@ -105,7 +105,7 @@ static void run_row(global const Op* op, const Chunk* chunk, int row) {
                           out[0] + row * size, out[1] + row * probes, chunk->scratch);
       break;
     case OP_ATTENTION_BACKWARD: {
-      const int keys = 2 * span * op->channels;
+      const int keys = 2 * op->source_steps * op->channels;
       zero_floats(out[1] + row * keys, keys);
       attention(op, in[0] + row * size, in[1] + row * keys, out[0] + row * size, in[2] + row * size,
                 out[1] + row * keys, chunk->scratch);
@@ -134,13 +134,13 @@ OUTLINE void run_op(global const Op* op, const Chunk* chunk) {
       run_heads_gradient(op, chunk);
       break;
     case OP_ACTIVATE:
-      activate_floats(op->option, in[0], out[0], out[1], steps * op->channels);
+      activate_floats(op->activation, in[0], out[0], out[1], steps * op->channels);
       break;
     case OP_MULTIPLY:
       multiply_floats(in[0], in[1], out[0], steps * op->channels);
       break;
     case OP_NORM:
-      norm(in[0], in[1], in[2], out[0], steps, op->channels, op->scale, chunk->scratch);
+      norm(in[0], in[1], in[2], out[0], steps, op->channels, op->epsilon, chunk->scratch);
       break;
     case OP_NORM_BACKWARD:
       run_norm_backward(op, chunk);

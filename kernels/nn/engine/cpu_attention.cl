@@ -86,17 +86,17 @@ OUTLINE float8 attend(const QueryBlock* block, global const float* queries, glob
 }
 
 // One row. With `out_gradient` it gives the queries' gradient in `out` and adds to `key_gradients`; without, it is the
-// forward pass. `scratch` has room for 8 * (size + 2 * span) floats, each rounded up to 8.
+// forward pass. `scratch` has room for 8 * (size + 2 * key_steps) floats, each rounded up to 8.
 OUTLINE void attention(global const Op* op, global const float* queries, global const float* keys, global float* out,
                        global const float* out_gradient, global float* key_gradients, global float* scratch) {
-  const int size = op->channels / op->heads, span = op->span;
+  const int size = op->channels / op->heads, key_steps = op->source_steps;
   const long channels = op->channels;
   global float8* turned = (global float8*)scratch;
-  global float8 *shares = turned + (size + 7) / 8 * 8, *slopes = shares + (span + 7) / 8 * 8;
+  global float8 *shares = turned + (size + 7) / 8 * 8, *slopes = shares + (key_steps + 7) / 8 * 8;
   ROLLED for (int column = 0; column < channels; column += size) {
     ROLLED for (int first = 0; first < op->steps; first += 8) {
-      const int diagonal = op->option ? span - op->steps + first : span - 1;
-      const QueryBlock block = {keys + column, channels, size, op->steps - first, least(span, diagonal + 8),
+      const int diagonal = op->causal ? key_steps - op->steps + first : key_steps - 1;
+      const QueryBlock block = {keys + column, channels, size, op->steps - first, least(key_steps, diagonal + 8),
                                 diagonal,      op->scale};
       const long at = first * channels + column;
       const float8 normaliser = attend(&block, queries + at, turned, shares);

@@ -5,12 +5,12 @@
 #include "nn/engine/cpu_product.cl"
 #include "nn/engine/softmax.cl"
 
-// [rows][heads * size] times each head's rows of the transposed matrix, from row `span` on -> [rows][heads][width]
+// [rows][heads * size] times each head's rows of the transposed matrix, from row `first` on -> [rows][heads][width]
 OUTLINE void widen_heads(global const Op* op, int rows, global const float* x, global const float* transposed,
                          global float* y, global float* scratch) {
   const int size = op->channels / op->heads, width = op->width;
   ROLLED for (int head = 0; head < op->heads; ++head) {
-    Product p = plain_product(x + head * size, transposed + (op->span + head * size) * width, y + head * width, rows,
+    Product p = plain_product(x + head * size, transposed + (op->first + head * size) * width, y + head * width, rows,
                               width, size);
     p.a_row = op->channels;
     p.c_row = op->heads * width;
@@ -18,12 +18,12 @@ OUTLINE void widen_heads(global const Op* op, int rows, global const float* x, g
   }
 }
 
-// [rows][heads][inputs] times each head's columns of the matrix, from column `span` on -> [rows][width]
+// [rows][heads][inputs] times each head's columns of the matrix, from column `first` on -> [rows][width]
 OUTLINE void narrow_heads(global const Op* op, int rows, global const float* x, global const float* matrix,
                           global const float* bias, global float* y, global float* scratch) {
   const int size = op->width / op->heads, inputs = op->channels / op->heads;
   ROLLED for (int head = 0; head < op->heads; ++head) {
-    const int column = op->span + head * size;
+    const int column = op->first + head * size;
     Product p = plain_product(x + head * inputs, matrix + column, y + head * size, rows, size, inputs);
     p.a_row = op->channels;
     p.b_row = 2 * op->width;

@@ -1,61 +1,9 @@
-// The tables through which the layer engine tells its kernels what to do. They mirror nn/src/engine/tables.hpp, and
-// nn/src/engine/graph.hpp says what each kind of op computes. Shapes are data, so one build serves every network.
+// How a kernel of the layer engine finds its op and that one's operands.
+#include "nn/engine/tables.h"
 
-enum {
-  OP_WINDOWS,
-  OP_PRODUCT,
-  OP_WEIGHT_GRADIENT,
-  OP_ACTIVATE,
-  OP_ADD,
-  OP_MULTIPLY,
-  OP_SLICE,
-  OP_JOIN,
-  OP_JOIN_BACKWARD,
-  OP_NORM,
-  OP_NORM_BACKWARD,
-  OP_SOFTMAX,
-  OP_SOFTMAX_BACKWARD,
-  OP_ATTENTION,
-  OP_ATTENTION_BACKWARD,
-  OP_WIDEN_HEADS,
-  OP_NARROW_HEADS,
-  OP_HEADS_GRADIENT,
-  OP_POOL,
-  OP_POOL_BACKWARD,
-  OP_TRANSPOSE,
-  OP_SUM_ROWS,
-};
-
-enum {
-  SPACE_NONE,
-  SPACE_ARENA,
-  SPACE_WORKSPACE,
-  SPACE_ONLINE,
-  SPACE_FROZEN,
-  SPACE_GRADIENTS,
-  SPACE_SERIES,
-  SPACE_WINDOW_ENDS,
-  SPACE_SIDE_INPUTS,
-  SPACE_OUTPUTS,
-  SPACE_OUTPUT_GRADIENTS,
-};
-
-// In floats.
-typedef struct {
-  int space, offset, agent_stride, row_stride, part_stride;
-  int shared_size;  // what a task touches of an operand that has no rows
-} Operand;
-
-typedef struct {
-  int kind, rows, steps, channels, width, span, heads, option;
-  float scale;
-  Operand in[5], out[3];
-} Op;
-
-// Ops that run as `tasks_end - the previous job's tasks_end` independent tasks for each agent.
-typedef struct {
-  int tasks_end, first_op, op_count, task_size, chunk_rows;
-} Job;
+typedef DeviceOperand Operand;
+typedef DeviceOp Op;
+typedef DeviceJob Job;
 
 // Where a task works.
 typedef struct {
@@ -108,5 +56,5 @@ static inline __attribute__((always_inline)) global float* locate(const Task* ta
 
 // The first step of the window that ends at `end`, kept inside the series.
 static inline int window_start(global const Op* op, int end) {
-  return clamp(end, op->steps - 1, op->span - 1) - (op->steps - 1);
+  return clamp(end, op->steps - 1, op->source_steps - 1) - (op->steps - 1);
 }

@@ -36,11 +36,11 @@ INLINE int query_at(global const Op* op, Place place, int step) {
 }
 
 INLINE int key_at(global const Op* op, Place place, int step) {
-  return (place.row * op->span + step) * 2 * op->channels + place.head * KEY_SIZE;
+  return (place.row * op->source_steps + step) * 2 * op->channels + place.head * KEY_SIZE;
 }
 
 INLINE int visible_keys(global const Op* op, int query) {
-  return op->option ? op->span - op->steps + query + 1 : op->span;
+  return op->causal ? op->source_steps - op->steps + query + 1 : op->source_steps;
 }
 
 // Takes the keys four at a time, so that their loads overlap and the sums are rescaled less often.
@@ -66,12 +66,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attention(ENGINE_
       scores[i] = dot_key(query, key[i]);
       next = fmax(next, scores[i]);
     }
-    const float shrink = native_exp(fmax(largest - next, -100.0f));
+    const float shrink = exp(fmax(largest - next, -100.0f));
     largest = next;
     total *= shrink;
     EACH_QUAD mixed[d] *= shrink;
     UNROLL for (int i = 0; i < 4; ++i) {
-      const float share = first + i < visible ? native_exp(scores[i] - largest) : 0.0f;
+      const float share = first + i < visible ? exp(scores[i] - largest) : 0.0f;
       total += share;
       add_scaled(mixed, share, key[i] + channels);
     }
@@ -95,7 +95,7 @@ INLINE void query_gradient(Task task, int index) {
   }
   const float expected = dot_key(out_gradient, IN(3) + at), log_total = IN(4)[index];
   _Pragma("unroll 2") for (int step = 0; step < visible; ++step, key += 2 * channels) {
-    const float share = native_exp(dot_key(query, key) - log_total);
+    const float share = exp(dot_key(query, key) - log_total);
     add_scaled(sums, share * (dot_key(out_gradient, key + channels) - expected), key);
   }
   global float* out = OUT(0) + at;
@@ -105,13 +105,13 @@ INLINE void query_gradient(Task task, int index) {
 // Goes from the last query down, so that neighbours with different first queries still read the same one.
 INLINE void key_gradient(Task task, int index) {
   global const Op* op = task.op;
-  const Place place = PLACE(op, index, op->span);
+  const Place place = PLACE(op, index, op->source_steps);
   if (place.row >= op->rows) return;
   const int at = key_at(op, place, place.step), channels = op->channels, origin = query_at(op, place, 0);
-  const int first = op->option ? max(place.step - (op->span - op->steps), 0) : 0;
+  const int first = op->causal ? max(place.step - (op->source_steps - op->steps), 0) : 0;
   const float scale = op->scale;
   global const float *queries = IN(0) + origin, *keys = IN(1), *out_gradients = IN(2) + origin, *outs = IN(3) + origin;
-  global const float* log_totals = IN(4) + index / op->span * op->steps;
+  global const float* log_totals = IN(4) + index / op->source_steps * op->steps;
   float4 key[QUADS], value[QUADS], key_sums[QUADS], value_sums[QUADS];
   EACH_QUAD {
     key[d] = QUAD(keys + at) * scale;
@@ -120,7 +120,7 @@ INLINE void key_gradient(Task task, int index) {
   }
   for (int step = op->steps - 1; step >= first; --step) {
     global const float *query = queries + step * channels, *out_gradient = out_gradients + step * channels;
-    const float share = native_exp(dot_key(key, query) - log_totals[step]);
+    const float share = exp(dot_key(key, query) - log_totals[step]);
     float4 surprise = 0.0f;
     EACH_QUAD surprise = fma(value[d] - QUAD(outs + step * channels), QUAD(out_gradient), surprise);
     add_scaled(key_sums, share * sum_quad(surprise) * scale, query);

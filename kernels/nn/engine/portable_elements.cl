@@ -15,11 +15,11 @@ INLINE float moved_value(global const Op* op, global const float* first, global 
     case OP_WINDOWS:
       return first[window_start(op, ((global const int*)second)[i / size]) * channels + i % size];
     case OP_ADD:
-      return first[i] + second[op->span ? i % size : i];
+      return first[i] + second[op->period ? i % size : i];
     case OP_MULTIPLY:
       return first[i] * second[i];
     case OP_SLICE: {
-      const int at = i % width + op->span;
+      const int at = i % width + op->first;
       return at >= 0 && at < size ? first[i / width * size + at] : 0.0f;
     }
     case OP_JOIN: {
@@ -39,25 +39,25 @@ INLINE float moved_value(global const Op* op, global const float* first, global 
   }
 }
 
-// A group makes task_size of the job's chunk_rows results: single values, quads of activations, or softmax groups.
+// A group makes task_size of the job's results: single values, quads of activations, or softmax groups.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void elements(ENGINE_ARGUMENTS) {
   FIND_TASK(get_group_id(0), get_group_id(1));
   global const Op* op = task.op;
   global const float *first = IN(0), *second = IN(1);
   global float *out = OUT(0), *slopes = OUT(1);
   const int start = task.part * task.job->task_size;
-  const int end = start + min(task.job->task_size, task.job->chunk_rows - start);
+  const int end = start + min(task.job->task_size, task.job->results - start);
   for (int i = start + get_local_id(0); i < end; i += ITEMS) {
     if (op->kind == OP_ACTIVATE) {
       const int count = op->rows * op->steps * op->channels - 4 * i;
       float4 slope;
-      const float4 value = activate(op->option, load_quad(first + 4 * i, count, is_aligned(first, 0)), &slope);
+      const float4 value = activate(op->activation, load_quad(first + 4 * i, count, is_aligned(first, 0)), &slope);
       store_quad(value, out + 4 * i, count, is_aligned(out, 0));
       if (slopes) store_quad(slope, slopes + 4 * i, count, true);
     } else if (op->kind == OP_SOFTMAX) {
-      softmax_group(first + i * op->span, out + i * op->span, op->span, op->scale);
+      softmax_group(first + i * op->width, out + i * op->width, op->width, op->scale);
     } else if (op->kind == OP_SOFTMAX_BACKWARD) {
-      softmax_group_backward(first + i * op->span, second + i * op->span, out + i * op->span, op->span, op->scale);
+      softmax_group_backward(first + i * op->width, second + i * op->width, out + i * op->width, op->width, op->scale);
     } else {
       out[i] = moved_value(op, first, second, i);
     }
@@ -101,7 +101,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void norms(ENGINE_ARGU
   global const float *x = IN(0) + at, *gain = IN(1), *bias = IN(2);
   global float* y = OUT(0) + at;
   const bool aligned = is_aligned(x, channels) && is_aligned(y, channels);
-  const float2 moments = step_moments(x, channels, aligned, task.op->scale, shared);
+  const float2 moments = step_moments(x, channels, aligned, task.op->epsilon, shared);
   EACH_QUAD {
     const float4 value = fma((QUAD(x) - moments.x) * moments.y, QUAD(gain), QUAD(bias));
     store_quad(value, y + c, step < steps ? channels - c : 0, aligned);
@@ -119,7 +119,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void norms_backward(EN
   global const float *x = xs + at, *dy = dys + at;
   global float* dx = OUT(0) + first * channels + at;
   const bool aligned = is_aligned(x, channels) && is_aligned(dy, channels) && is_aligned(addend, channels);
-  const float2 moments = step_moments(x, channels, aligned, task.op->scale, shared);
+  const float2 moments = step_moments(x, channels, aligned, task.op->epsilon, shared);
   if (item % SHARERS == 0) all_moments[item / SHARERS] = moments;
 
   float4 plain = 0.0f, weighted = 0.0f;

@@ -77,8 +77,8 @@ INLINE void multiply_tiles(local const float4* left, local const float4* right, 
 
 // Applies the fused ops and stores a work-item's outputs, the first of which is at `first_row` and `first_column`.
 INLINE void finish(Task task, float4 sums[][COLUMN_QUADS], int first_row, int first_column, int rows) {
-  const int columns = task.op->width, period = task.op->span;
-  const int activation = task.op->kind == OP_PRODUCT ? task.op->option : NO_ACTIVATION;
+  const int columns = task.op->width, period = task.op->period;
+  const int activation = task.op->activation;
   global const float *bias = IN(2), *addend = IN(3), *factor = IN(4);
   global const float* other = addend ? addend : factor;
   global float *out = OUT(0), *slopes = OUT(1);

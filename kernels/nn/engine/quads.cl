@@ -6,7 +6,8 @@
 
 typedef float4 lanes;
 
-INLINE float4 exp_lanes(float4 x) { return native_exp(x > 80.0f ? (float4)80.0f : x); }
+// exp2 has a stated accuracy, which native_exp lacks, and is about as fast on a GPU.
+INLINE float4 exp_lanes(float4 x) { return exp2((x > 80.0f ? (float4)80.0f : x) * M_LOG2E_F); }
 
 // Whether every row of a matrix starts on a multiple of 16 bytes.
 INLINE bool is_aligned(global const float* matrix, int stride) { return (((size_t)matrix & 15) | (stride & 3)) == 0; }

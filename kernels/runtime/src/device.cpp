@@ -26,6 +26,14 @@ int nvidia_compute_capability(const cl::Device& device) {
   return static_cast<int>(10 * major + minor);
 }
 
+// NVIDIA's driver reports 48 KiB for every card, but lets a kernel declare what its architecture has for one group.
+std::size_t local_memory_bytes(const cl::Device& device) {
+  const int capability = nvidia_compute_capability(device);
+  if (capability < 80) return device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  const std::size_t kibibytes = capability == 80 ? 163 : capability == 90 || capability == 100 ? 227 : 99;
+  return 1024 * kibibytes;
+}
+
 std::vector<FoundDevice> find_devices() {
   std::vector<cl::Platform> platforms;
   if (cl::Platform::get(&platforms) != CL_SUCCESS) return {};
@@ -45,7 +53,9 @@ std::vector<FoundDevice> find_devices() {
                         .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
                         .largest_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
                         .vector_width = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(),
-                        .nvidia_compute_capability = nvidia_compute_capability(device)},
+                        .nvidia_compute_capability = nvidia_compute_capability(device),
+                        .has_own_memory = is_gpu && device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE,
+                        .local_memory_bytes = local_memory_bytes(device)},
                        device});
     }
   }
@@ -70,8 +80,7 @@ bool matches_selector(const DeviceInfo& info, const std::string& selector) {
 
 // A GPU with its own memory beats an integrated one, whatever their counts of compute units.
 auto device_rank(const FoundDevice& found) {
-  const bool has_own_memory = found.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE;
-  return std::tuple(found.info.type == DeviceType::gpu, has_own_memory, found.info.compute_units);
+  return std::tuple(found.info.type == DeviceType::gpu, found.info.has_own_memory, found.info.compute_units);
 }
 
 [[noreturn]] void refuse_selector(std::string_view selector) {
@@ -131,6 +140,10 @@ Device Device::dry_run() const {
   state->style = state_->style;
   state->dry_run = true;
   return Device(std::move(state));
+}
+
+void Device::limit_local_memory(std::size_t bytes) const {
+  state_->info.local_memory_bytes = std::min(state_->info.local_memory_bytes, bytes);
 }
 
 bool Device::is_dry_run() const { return state_->dry_run; }

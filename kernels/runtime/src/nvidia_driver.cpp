@@ -5,11 +5,13 @@
 
 #include "barq/kernels/device.hpp"
 #include "base/platform.hpp"
+#include "loader.hpp"
 
 namespace barq::kernels {
 namespace {
 
 constexpr const char* nvidia_library = "libnvidia-opencl.so.1";
+constexpr const char* vendors_folder = "/etc/OpenCL/vendors";
 
 bool nvidia_driver_installed() {
   std::error_code ignored;
@@ -20,7 +22,7 @@ bool nvidia_driver_installed() {
 
 bool nvidia_driver_registered() {
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/etc/OpenCL/vendors", ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(vendors_folder, ignored)) {
     std::string library;
     std::getline(std::ifstream(entry.path()), library);
     if (library.find("nvidia") != std::string::npos) return true;
@@ -33,7 +35,8 @@ bool nvidia_driver_registered() {
 void register_nvidia_driver() {
   const bool chosen_by_user = std::getenv("OCL_ICD_FILENAMES") != nullptr || std::getenv("OCL_ICD_VENDORS") != nullptr;
   if (!chosen_by_user && !nvidia_driver_registered() && nvidia_driver_installed()) {
-    base::set_environment_default("OCL_ICD_FILENAMES", nvidia_library);
+    const std::optional<std::filesystem::path> home = base::home_folder();
+    offer_driver(nvidia_library, vendors_folder, home ? *home / ".cache/barq/opencl-vendors" : "");
   }
 }
 

@@ -34,10 +34,31 @@ cl_int bind_argument(cl::Kernel& kernel, cl_uint index, const Scalar& value) {
   return kernel.setArg(index, value);
 }
 
-cl::Kernel bound_kernel(const BuiltProgram& built, const std::string& name, const std::vector<Argument>& arguments) {
+void require_limits(const DeviceState& state, const cl::Kernel& kernel, const std::string& name, Extent group) {
+  const auto refuse = [&](std::size_t needed, std::string_view what, std::size_t limit) {
+    throw Error(
+        fmt::format("the kernel {} needs {} {}, and {} allows it {}. Choose a smaller network or another device", name,
+                    needed, what, state.info.name, limit));
+  };
+  const std::size_t bytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(state.device);
+  if (bytes > state.info.local_memory_bytes) refuse(bytes, "bytes of local memory", state.info.local_memory_bytes);
+
+  std::size_t most_items = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(state.device);
+  if (state.info.nvidia_compute_capability > 0) {
+    // NVIDIA's driver answers 256 for any kernel. Its compiler fits the registers to a required size or fails.
+    const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(state.device);
+    most_items = std::max(most_items, required[0] * required[1] * required[2]);
+  }
+  const std::size_t items = group.x * group.y * group.z;
+  if (items > most_items) refuse(items, "work-items a group", most_items);
+}
+
+cl::Kernel bound_kernel(const DeviceState& state, const BuiltProgram& built, const std::string& name, Extent group,
+                        const std::vector<Argument>& arguments) {
   cl_int status = CL_SUCCESS;
   cl::Kernel kernel(built.program, name.c_str(), &status);
   check_status(status, fmt::format("finding {} in {}", name, built.name));
+  require_limits(state, kernel, name, group);
   const cl_uint wanted = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
   if (wanted != arguments.size()) {
     throw Error(fmt::format("{} in {} takes {} arguments but was given {}. Match the kernel's signature", name,
@@ -72,11 +93,11 @@ void Plan::add(const Program& program, const std::string& kernel, const Grid& gr
                const std::vector<Argument>& arguments, const std::string& label) {
   const auto& [groups, size] = grid;
   if (groups.x == 0 || groups.y == 0 || groups.z == 0) return;
-  launches_.push_back(std::make_shared<const Launch>(
-      Launch{label.empty() ? kernel : fmt::format("{} ({})", kernel, label),
-             device_.is_dry_run() ? cl::Kernel() : bound_kernel(program.built(), kernel, arguments),
-             cl::NDRange(groups.x * size.x, groups.y * size.y, groups.z * size.z), cl::NDRange(size.x, size.y, size.z),
-             arguments}));
+  launches_.push_back(std::make_shared<const Launch>(Launch{
+      label.empty() ? kernel : fmt::format("{} ({})", kernel, label),
+      device_.is_dry_run() ? cl::Kernel() : bound_kernel(device_.state(), program.built(), kernel, size, arguments),
+      cl::NDRange(groups.x * size.x, groups.y * size.y, groups.z * size.z), cl::NDRange(size.x, size.y, size.z),
+      arguments}));
 }
 
 void Plan::append(const Plan& other) {

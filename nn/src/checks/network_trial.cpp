@@ -6,7 +6,7 @@
 
 #include "barq/kernels/random.hpp"
 #include "checks/normal_draws.hpp"
-#include "layer_engine.hpp"
+#include "engine/layer_engine.hpp"
 
 namespace barq::nn {
 namespace {

@@ -16,10 +16,10 @@ constexpr std::size_t most_cpu_parts = 16;   // each part writes a whole gradien
 constexpr std::size_t most_part_floats = std::size_t{1} << 23;
 constexpr std::size_t least_long_steps = 8;
 
-bool attends(const Op& op) { return op.kind == OpKind::attention || op.kind == OpKind::attention_backward; }
-std::size_t steps_of(const Op& op) { return attends(op) ? static_cast<std::size_t>(op.span) : op.steps; }
+bool attends(const Op& op) { return op.kind == OP_ATTENTION || op.kind == OP_ATTENTION_BACKWARD; }
+std::size_t steps_of(const Op& op) { return attends(op) ? op.source_steps : op.steps; }
 
-bool is_product(const Op& op) { return op.kind == OpKind::product || op.kind == OpKind::weight_gradient; }
+bool is_product(const Op& op) { return op.kind == OP_PRODUCT || op.kind == OP_WEIGHT_GRADIENT; }
 bool is_long(const Op& op) { return steps_of(op) >= least_long_steps; }
 
 Job row_job(std::span<const Op> ops) {
@@ -28,7 +28,7 @@ Job row_job(std::span<const Op> ops) {
   std::size_t gradient_floats = 1;
   for (const Op& op : ops) {
     if (is_product(op)) steps = std::max(steps, op.steps);
-    if (op.kind == OpKind::weight_gradient) gradient_floats += op.channels * op.width;
+    if (op.kind == OP_WEIGHT_GRADIENT) gradient_floats += op.channels * op.width;
   }
   Job job{.ops = {ops.begin(), ops.end()}, .kernel = cpu_kernel};
   if (steps >= least_long_steps) {
@@ -62,7 +62,7 @@ void add_row_jobs(std::span<const Op> ops, std::vector<Job>& jobs) {
 }  // namespace
 
 Job cpu_whole_job(const Op& op) {
-  const bool sums = op.kind == OpKind::sum_rows;
+  const bool sums = op.kind == OP_SUM_ROWS;
   const std::size_t size = sums ? 4096 : 64;
   return {.ops = {op}, .kernel = cpu_kernel, .tasks = ceil_div(sums ? op.channels : op.rows, size), .task_size = size};
 }
@@ -70,13 +70,13 @@ Job cpu_whole_job(const Op& op) {
 std::vector<Job> cpu_jobs(const Graph& graph) {
   std::vector<Job> jobs;
   for (auto first = graph.ops.begin(); first != graph.ops.end();) {
-    if (first->kind == OpKind::custom) {
+    if (first->kind == OP_CUSTOM) {
       jobs.push_back({.ops = {*first++}});
     } else if (first->phase == Phase::prepare || first->phase == Phase::reduce) {
       jobs.push_back(cpu_whole_job(*first++));
     } else {
       const auto end = std::find_if(first, graph.ops.end(), [&](const Op& op) {
-        return op.kind == OpKind::custom || op.phase != first->phase || op.group != first->group;
+        return op.kind == OP_CUSTOM || op.phase != first->phase || op.group != first->group;
       });
       add_row_jobs({first, end}, jobs);
       first = end;
@@ -90,10 +90,10 @@ std::size_t cpu_scratch_size(const Job& job) {
   std::size_t size = 0;
   for (const Op& op : job.ops) {
     const std::size_t steps = job.chunk_rows * op.steps;
-    if (op.kind == OpKind::product) size = std::max(size, op.channels * panel);
-    if (op.kind == OpKind::weight_gradient) size = std::max(size, steps * panel);
-    if (op.kind == OpKind::norm || op.kind == OpKind::norm_backward) size = std::max(size, 2 * steps + panel);
-    if (op.kind >= OpKind::widen_heads && op.kind <= OpKind::pool_backward) {
+    if (op.kind == OP_PRODUCT) size = std::max(size, op.channels * panel);
+    if (op.kind == OP_WEIGHT_GRADIENT) size = std::max(size, steps * panel);
+    if (op.kind == OP_NORM || op.kind == OP_NORM_BACKWARD) size = std::max(size, 2 * steps + panel);
+    if (op.kind >= OP_WIDEN_HEADS && op.kind <= OP_POOL_BACKWARD) {
       const std::size_t depth = std::max({op.channels, op.steps, op.heads, job.chunk_rows});
       size = std::max(size, op.steps * (op.channels + op.heads) + depth * panel);
     }

@@ -21,8 +21,8 @@ int Graph::add(const Value& value) {
 }
 
 void record(Pass pass, Op op) {
-  const bool reads_other_shape = op.kind == OpKind::custom || op.kind == OpKind::windows || op.kind == OpKind::join ||
-                                 op.kind == OpKind::join_backward;
+  const bool reads_other_shape =
+      op.kind == OP_CUSTOM || op.kind == OP_WINDOWS || op.kind == OP_JOIN || op.kind == OP_JOIN_BACKWARD;
   if (!reads_other_shape) {
     const std::size_t given = op.inputs[0] == no_value ? 0 : pass.graph().value(op.inputs[0]).count / pass.rows();
     if (given != op.steps * op.channels) {
@@ -65,7 +65,7 @@ Tensor Pass::gradient(const Parameter& parameter) const {
     throw Error(fmt::format("{} has no gradient in eval mode. Ask for it only where Pass::training", parameter.name));
   }
   const Tensor result = weights(parameter);
-  graph_->value(result.id).space = Space::gradients;
+  graph_->value(result.id).space = SPACE_GRADIENTS;
   return result;
 }
 
@@ -84,7 +84,7 @@ Tensor Pass::add(const Tensor& first, const Tensor& second) const {
                             first.shape.channels, second.shape.steps, second.shape.channels));
   }
   const Tensor sum = tensor(first.shape);
-  record(*this, {.kind = OpKind::add,
+  record(*this, {.kind = OP_ADD,
                  .inputs = {first.id, second.id},
                  .outputs = {sum.id},
                  .steps = first.shape.steps,

@@ -16,7 +16,8 @@ struct Job {
   std::size_t key_size = 0;    ///< The one shape that a kernel has compiled in.
   std::size_t tasks = 1;       ///< For each agent.
   std::size_t task_size = 0;   ///< Rows, steps or values in a task.
-  std::size_t chunk_rows = 0;  ///< cpu: the rows that go through the ops at once. portable: the results of all tasks.
+  std::size_t chunk_rows = 0;  ///< cpu: the rows that go through the ops at once.
+  std::size_t results = 0;     ///< portable: of all tasks of an op on single elements.
   std::size_t parts = 1;       ///< Partial sums that it leaves of each parameter's gradient.
 };
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "engine/jobs.hpp"
-#include "engine/tables.hpp"
 
 namespace barq::nn {
 namespace {
@@ -21,7 +20,7 @@ DeviceOperand device_operand(const Graph& graph, int id, std::size_t rows) {
   return {value.space,
           table_int(value.offset),
           table_int(value.agent_stride),
-          table_int(value.per_row && value.space != Space::workspace ? value.count / rows : 0),
+          table_int(value.per_row && value.space != SPACE_WORKSPACE ? value.count / rows : 0),
           table_int(value.part_size),
           table_int(value.per_row         ? 0
                     : value.part_size > 0 ? value.part_size
@@ -29,18 +28,22 @@ DeviceOperand device_operand(const Graph& graph, int id, std::size_t rows) {
 }
 
 DeviceOp device_op(const Graph& graph, const Op& op) {
-  DeviceOp entry{op.kind,
-                 table_int(op.rows),
-                 table_int(op.steps),
-                 table_int(op.channels),
-                 table_int(op.width),
-                 table_int(op.span),
-                 table_int(op.heads),
-                 op.option,
-                 op.scale};
-  for (std::size_t i = 0; i < op.inputs.size(); ++i) entry.in.at(i) = device_operand(graph, op.inputs[i], op.rows);
-  for (std::size_t i = 0; i < op.outputs.size(); ++i) entry.out.at(i) = device_operand(graph, op.outputs[i], op.rows);
-  if (op.kind == OpKind::sum_rows) entry.in[0].part_stride = 0;  // it reads all parts
+  DeviceOp entry{.kind = op.kind,
+                 .rows = table_int(op.rows),
+                 .steps = table_int(op.steps),
+                 .channels = table_int(op.channels),
+                 .width = table_int(op.width),
+                 .source_steps = table_int(op.source_steps),
+                 .first = table_int(op.first),
+                 .period = table_int(op.period),
+                 .heads = table_int(op.heads),
+                 .causal = table_int(op.causal),
+                 .activation = op.activation,
+                 .scale = op.scale,
+                 .epsilon = op.epsilon};
+  for (std::size_t i = 0; i < op.inputs.size(); ++i) entry.in[i] = device_operand(graph, op.inputs[i], op.rows);
+  for (std::size_t i = 0; i < op.outputs.size(); ++i) entry.out[i] = device_operand(graph, op.outputs[i], op.rows);
+  if (op.kind == OP_SUM_ROWS) entry.in[0].part_stride = 0;  // it reads all parts
   return entry;
 }
 
@@ -66,16 +69,16 @@ class LaunchBinder {
       : graph_(graph), workspace_size_(sizes.workspace), overrides_(std::move(overrides)) {
     const kernels::Device& device = graph.device;
     workers_ = std::max<std::size_t>(device.info().compute_units, 1);
-    spaces_ = {{Space::arena, kernels::Buffer<float>(device, graph.agents * sizes.arena)},
-               {Space::workspace, kernels::Buffer<float>(device, workers_ * sizes.workspace)},
-               {Space::online, weights.online},
-               {Space::frozen, weights.frozen},
-               {Space::gradients, weights.gradients},
-               {Space::series, batch.series},
-               {Space::window_ends, batch.window_ends},
-               {Space::side_inputs, batch.side_inputs},
-               {Space::outputs, batch.outputs},
-               {Space::output_gradients, batch.output_gradients}};
+    spaces_ = {{SPACE_ARENA, kernels::Buffer<float>(device, graph.agents * sizes.arena)},
+               {SPACE_WORKSPACE, kernels::Buffer<float>(device, workers_ * sizes.workspace)},
+               {SPACE_ONLINE, weights.online},
+               {SPACE_FROZEN, weights.frozen},
+               {SPACE_GRADIENTS, weights.gradients},
+               {SPACE_SERIES, batch.series},
+               {SPACE_WINDOW_ENDS, batch.window_ends},
+               {SPACE_SIDE_INPUTS, batch.side_inputs},
+               {SPACE_OUTPUTS, batch.outputs},
+               {SPACE_OUTPUT_GRADIENTS, batch.output_gradients}};
     taken_ = kernels::Buffer<std::int32_t>(device, 1);
     std::vector<DeviceJob> jobs;
     std::vector<DeviceOp> ops;
@@ -85,7 +88,7 @@ class LaunchBinder {
       for (const Job& job : stage.jobs) {
         tasks += job.tasks;
         jobs.push_back({table_int(tasks), table_int(ops.size()), table_int(job.ops.size()), table_int(job.task_size),
-                        table_int(job.chunk_rows)});
+                        table_int(job.chunk_rows), table_int(job.results)});
         for (const Op& op : job.ops) ops.push_back(device_op(graph, op));
       }
     }

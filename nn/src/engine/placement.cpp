@@ -61,10 +61,10 @@ std::size_t place_workspace(Graph& graph, const std::vector<Stage>& stages) {
     for (std::size_t time = 0; time < job->ops.size(); ++time) {
       for (const int id : job->ops[time].operands()) {
         Value& value = graph.value(id);
-        if (value.space == Space::arena && value.per_row && users[id].first == users[id].last) {
-          value.space = Space::workspace;
+        if (value.space == SPACE_ARENA && value.per_row && users[id].first == users[id].last) {
+          value.space = SPACE_WORKSPACE;
         }
-        if (value.space == Space::workspace)
+        if (value.space == SPACE_WORKSPACE)
           extend_lifetime(lifetimes, id, time, job->chunk_rows * (value.count / job->ops[time].rows));
       }
     }
@@ -83,7 +83,7 @@ MemorySizes place_values(Graph& graph, const std::vector<Stage>& stages) {
     for (const Job& job : stages[time].jobs) {
       for (const Op& op : job.ops) {
         for (const int id : op.operands()) {
-          if (graph.value(id).space == Space::arena) extend_lifetime(lifetimes, id, time, graph.value(id).count);
+          if (graph.value(id).space == SPACE_ARENA) extend_lifetime(lifetimes, id, time, graph.value(id).count);
         }
       }
     }

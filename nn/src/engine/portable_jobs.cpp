@@ -15,18 +15,18 @@ std::size_t gradient_part_steps(std::size_t steps, std::size_t tiles) {
 std::size_t element_results(const Op& op) {
   const std::size_t values = op.rows * op.steps * op.channels;
   switch (op.kind) {
-    case OpKind::activate:
+    case OP_ACTIVATE:
       return kernels::ceil_div(values, 4);
-    case OpKind::softmax:
-    case OpKind::softmax_backward:
-      return values / static_cast<std::size_t>(op.span);
-    case OpKind::slice:
+    case OP_SOFTMAX:
+    case OP_SOFTMAX_BACKWARD:
+      return values / op.width;
+    case OP_SLICE:
       return op.rows * op.width;
-    case OpKind::join:
+    case OP_JOIN:
       return op.rows * op.steps * op.width;
-    case OpKind::join_backward:
+    case OP_JOIN_BACKWARD:
       return op.rows * op.channels;
-    case OpKind::sum_rows:
+    case OP_SUM_ROWS:
       return op.channels;
     default:
       return values;
@@ -41,13 +41,13 @@ Job portable_job(const Op& op) {
   const std::size_t steps = op.rows * op.steps;
   Job job{.ops = {op}};
   switch (op.kind) {
-    case OpKind::custom:
+    case OP_CUSTOM:
       break;
-    case OpKind::product:
+    case OP_PRODUCT:
       job.kernel = "products";
       job.tasks = ceil_div(steps, tile) * ceil_div(op.width, tile);
       break;
-    case OpKind::weight_gradient: {
+    case OP_WEIGHT_GRADIENT: {
       const std::size_t tiles = ceil_div(op.channels, tile) * ceil_div(op.width, tile);
       job.kernel = "products";
       job.task_size = gradient_part_steps(steps, tiles);
@@ -55,24 +55,23 @@ Job portable_job(const Op& op) {
       job.tasks = tiles * job.parts;
       break;
     }
-    case OpKind::norm:
-    case OpKind::norm_backward:
-      job.kernel = op.kind == OpKind::norm ? "norms" : "norms_backward";
+    case OP_NORM:
+    case OP_NORM_BACKWARD:
+      job.kernel = op.kind == OP_NORM ? "norms" : "norms_backward";
       job.parts = job.tasks = ceil_div(steps, 32);
       break;
-    case OpKind::attention:
-    case OpKind::attention_backward:
-      job.kernel = op.kind == OpKind::attention ? "attention" : "attention_backward";
+    case OP_ATTENTION:
+    case OP_ATTENTION_BACKWARD:
+      job.kernel = op.kind == OP_ATTENTION ? "attention" : "attention_backward";
       job.key_size = op.channels / op.heads;
-      if (op.kind != OpKind::attention)
-        job.task_size = ceil_div(op.rows * op.heads * static_cast<std::size_t>(op.span), 128);
+      if (op.kind != OP_ATTENTION) job.task_size = ceil_div(op.rows * op.heads * op.source_steps, 128);
       job.tasks = job.task_size + ceil_div(steps * op.heads, 128);
       break;
     default:
       job.kernel = "elements";
-      job.chunk_rows = element_results(op);
-      job.task_size = op.kind == OpKind::sum_rows || job.chunk_rows < 32768 ? 256 : 1024;
-      job.tasks = ceil_div(job.chunk_rows, job.task_size);
+      job.results = element_results(op);
+      job.task_size = op.kind == OP_SUM_ROWS || job.results < 32768 ? 256 : 1024;
+      job.tasks = ceil_div(job.results, job.task_size);
   }
   return job;
 }

@@ -13,10 +13,10 @@ std::vector<Op> split_gradients(Graph& graph, Job& job) {
   if (job.parts == 1) return sums;
   for (Op& op : job.ops) {
     for (int& id : op.outputs) {
-      if (id == no_value || graph.value(id).space != Space::gradients) continue;
+      if (id == no_value || graph.value(id).space != SPACE_GRADIENTS) continue;
       const std::size_t count = graph.value(id).count;
       const int parts = graph.add({.count = job.parts * count, .part_size = count});
-      sums.push_back({.kind = OpKind::sum_rows,
+      sums.push_back({.kind = OP_SUM_ROWS,
                       .inputs = {parts},
                       .outputs = {id},
                       .channels = count,
@@ -39,7 +39,7 @@ class Levels {
 
   std::size_t place(const Job& job) {
     const Op& first = job.ops.front();
-    const bool custom = first.kind == OpKind::custom;
+    const bool custom = first.kind == OP_CUSTOM;
     std::size_t level = custom ? std::max(floor_, custom_[first.group]) : floor_;
     for (const Op& op : job.ops) {
       for (const int id : op.inputs) level = std::max(level, id == no_value ? 0 : at(written_, id));
@@ -92,7 +92,7 @@ std::vector<Stage> plan_stages(Graph& graph) {
   const bool small = is_launch_bound(graph);
   const auto wave = [&](const Job& job) {
     const Op& op = job.ops.front();
-    const bool waits = small && !cpu && op.kind == OpKind::weight_gradient;
+    const bool waits = small && !cpu && op.kind == OP_WEIGHT_GRADIENT;
     const Phase phase = std::max(op.phase, Phase::forward);
     return std::tuple(phase, waits, small || phase != Phase::forward ? 0 : op.group);
   };

@@ -6,7 +6,7 @@
 #include "barq/kernels/random.hpp"
 #include "barq/nn/parameters.hpp"
 #include "checks/normal_draws.hpp"
-#include "layer_engine.hpp"
+#include "engine/layer_engine.hpp"
 #include "tensor_core/engine.hpp"
 
 namespace barq::nn::tensor_core {

@@ -6,6 +6,7 @@
 #include "barq/env/features.hpp"
 #include "barq/nn/names.hpp"
 #include "config/fields.hpp"
+#include "nn/layer_kinds.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -19,39 +20,52 @@ const Rule& layer_kind_names() {
 
 const Rule& one_layer_rule();
 
+Rule layer_size_rule(std::string_view name) {
+  const nn::SizeUnit unit = nn::layer_size(name).unit;
+  return rules::whole(1, unit == nn::SizeUnit::channels ? widest_layer
+                         : unit == nn::SizeUnit::steps  ? env::max_window
+                                                        : 256);
+}
+
+/// Whether a lone number says all that there is to say of this kind.
+bool has_only_shorthand(const nn::LayerDeclaration& layer) {
+  return !layer.shorthand.empty() && layer.required.size() + layer.optional.size() == 1;
+}
+
+Rule layer_sizes_rule(const nn::LayerDeclaration& layer) {
+  if (has_only_shorthand(layer)) return layer_size_rule(layer.shorthand);
+  std::vector<Rule> fields;
+  fields.reserve(layer.required.size() + layer.optional.size());
+  for (const std::string_view name : layer.required)
+    fields.push_back(layer_size_rule(name).named(std::string(name), true));
+  for (const std::string_view name : layer.optional) fields.push_back(layer_size_rule(name).named(std::string(name)));
+  const Rule all = rules::record(fields);
+  return layer.shorthand.empty() ? all : rules::any_of({layer_size_rule(layer.shorthand), all});
+}
+
 Rule make_layer_rule() {
   using namespace rules;
   std::vector<std::string> bare = activation_rule().words;
-  using enum LayerKind;
-  for (const LayerKind kind : {layer_norm, batch_norm, positions, flatten, last, max_pool, average_pool, attention}) {
-    bare.push_back(word_of(layer_kind_names(), static_cast<int>(kind)));
+  std::vector<Rule> with_settings;
+  for (const nn::LayerDeclaration& layer : nn::layer_declarations()) {
+    const std::string& word = word_of(layer_kind_names(), static_cast<int>(layer.kind));
+    if (layer.kind == LayerKind::dropout) {
+      with_settings.push_back(number(0, 1).below_max().named(word));
+    } else if (layer.kind == LayerKind::residual) {
+      with_settings.push_back(list(reference("a layer", one_layer_rule), 1, most_layers).named(word));
+    } else if (layer.kind != LayerKind::activation) {
+      if (layer.required.empty()) bare.push_back(word);
+      if (!layer.required.empty() || !layer.optional.empty())
+        with_settings.push_back(layer_sizes_rule(layer).named(word));
+    }
   }
-
-  const Rule width = whole(1, widest_layer);
-  const Rule steps = whole(1, env::max_window);
-  const Rule pool = any_of({steps, record({steps.named("kernel"), steps.named("stride")})});
-  return any_of(
-      {words(bare),
-       one_field_of({width.named("dense"),
-                     record({width.named("width", true), steps.named("kernel", true), steps.named("stride"),
-                             steps.named("dilation")})
-                         .named("conv"),
-                     pool.named("max_pool"), pool.named("average_pool"), number(0, 1).below_max().named("dropout"),
-                     record({whole(1, 256).named("heads")}).named("attention"),
-                     list(reference("a layer", one_layer_rule), 1, most_layers).named("residual")})});
+  return any_of({words(bare), one_field_of(with_settings)});
 }
 
 const Rule& one_layer_rule() {
   static const Rule rule = make_layer_rule();
   return rule;
 }
-
-/// The keys that a layer's mapping may hold.
-constexpr std::pair<const char*, std::size_t nn::LayerSpec::*> layer_sizes[] = {{"width", &nn::LayerSpec::width},
-                                                                                {"kernel", &nn::LayerSpec::kernel},
-                                                                                {"stride", &nn::LayerSpec::stride},
-                                                                                {"dilation", &nn::LayerSpec::dilation},
-                                                                                {"heads", &nn::LayerSpec::heads}};
 
 nn::LayerSpec read_one_layer(const Value& item) {
   const std::string& word = item.is_mapping() ? item.items.front().name : item.text;
@@ -67,9 +81,9 @@ nn::LayerSpec read_one_layer(const Value& item) {
   } else if (layer.kind == LayerKind::dropout) {
     layer.rate = as_number(settings);
   } else if (settings.is_scalar()) {
-    (layer.kind == LayerKind::dense ? layer.width : layer.kernel) = as_whole(settings);
+    layer.*nn::layer_size(nn::declaration_of(layer.kind).shorthand).member = as_whole(settings);
   } else {
-    for (const auto& [key, member] : layer_sizes) {
+    for (const auto& [key, member, unit] : nn::layer_sizes) {
       if (const Value* size = settings.find(key)) layer.*member = as_whole(*size);
     }
   }
@@ -83,10 +97,12 @@ Value write_one_layer(const nn::LayerSpec& layer) {
   const std::string& word = word_of(layer_kind_names(), static_cast<int>(layer.kind));
   if (layer.kind == LayerKind::residual) return Value::mapping(word, write_layer_list(layer.layers));
   if (layer.kind == LayerKind::dropout) return Value::mapping(word, to_value(layer.rate));
-  if (layer.kind == LayerKind::dense) return Value::mapping(word, to_value(std::uint64_t{layer.width}));
+  if (const nn::LayerDeclaration& declared = nn::declaration_of(layer.kind); has_only_shorthand(declared)) {
+    return Value::mapping(word, to_value(std::uint64_t{layer.*nn::layer_size(declared.shorthand).member}));
+  }
   const nn::LayerSpec defaults;
   Value settings = Value::mapping();
-  for (const auto& [key, member] : layer_sizes) {
+  for (const auto& [key, member, unit] : nn::layer_sizes) {
     if (layer.*member != defaults.*member) settings.add(key, to_value(std::uint64_t{layer.*member}));
   }
   return settings.items.empty() ? Value::word(word) : Value::mapping(word, settings);

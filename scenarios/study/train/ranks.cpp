@@ -1,9 +1,11 @@
 #include "study/train/ranks.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "barq/kernels/error.hpp"
 
@@ -25,12 +27,27 @@ bool launched_with_others() {
 
 }  // namespace
 
+std::optional<std::size_t> gpu_for_rank(std::span<const kernels::DeviceInfo> devices, std::size_t rank_on_host) {
+  const bool any_card = std::any_of(devices.begin(), devices.end(), [](const auto& one) { return one.has_own_memory; });
+  std::vector<std::size_t> gpus;
+  for (const kernels::DeviceInfo& info : devices) {
+    if (info.type == kernels::DeviceType::gpu && info.has_own_memory == any_card) gpus.push_back(info.index);
+  }
+  if (gpus.empty()) return std::nullopt;
+  return gpus[rank_on_host % gpus.size()];
+}
+
 #ifdef BARQ_HAS_MPI
 
 Ranks Ranks::join() {
   if (!launched_with_others()) return {};
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  if (provided < MPI_THREAD_FUNNELED) {
+    throw Error(
+        "This MPI library allows a process no threads, which barq needs. Use one built with thread support, or run "
+        "barq without the launcher.");
+  }
   int rank = 0;
   int size = 1;
   int rank_on_host = 0;

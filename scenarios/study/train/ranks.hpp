@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 
+#include "barq/kernels/device.hpp"
 #include "study/monitor.hpp"
 
 namespace barq::scenarios {
@@ -37,5 +40,9 @@ class Ranks {
   std::size_t rank_on_host_ = 0;
   std::size_t ranks_on_host_ = 1;
 };
+
+/// The index of the GPU that a rank takes: those with their own memory in turn, and an integrated one only if there are
+/// none.
+std::optional<std::size_t> gpu_for_rank(std::span<const kernels::DeviceInfo> devices, std::size_t rank_on_host);
 
 }  // namespace barq::scenarios

@@ -24,38 +24,6 @@ struct OptimizerSpec {
   bool operator==(const OptimizerSpec&) const = default;
 };
 
-/// One agent's settings. They are data on the device, so agents that differ in them train in the same launches.
-struct OptimizerSettings {
-  float learning_rate = 0.001F;
-  float momentum = 0.9F;  ///< SGD's momentum and Adam's beta1.
-  float beta2 = 0.999F;
-  float epsilon = 1e-8F;
-  float weight_decay = 0.01F;
-  float clip_norm = 10;            ///< Of all the agent's gradients together; 0 turns clipping off.
-  std::uint32_t sync_every = 100;  ///< Updates between copies to the frozen weights; 0 means never.
-  float tau = 0;                   ///< Above 0, the frozen weights move by this share each update instead.
-  std::uint32_t sync_from = 0;     ///< Above 0, the frozen weights rest until this update, which copies to them.
-  Schedule schedule;
-
-  bool operator==(const OptimizerSettings&) const = default;
-};
-
-/// One agent's counters, as they lie on the device.
-struct OptimizerState {
-  std::uint32_t updates = 0;   ///< Done so far; it rests once the agent has stopped or diverged.
-  std::uint32_t stopped = 0;   ///< 1 after Optimizer::stop.
-  std::uint32_t diverged = 0;  ///< 1 from the first gradient that was not finite, which changed no weight.
-  float gradient_norm = 0;     ///< Of the latest step, before clipping.
-  float learning_rate = 0;     ///< Of the latest update, after the schedule.
-  Plateau plateau;
-
-  // What an update's first launch works out for its second.
-  std::uint32_t active = 0;
-  float follow_share = 0;
-  float first_correction = 0;
-  float second_correction = 0;
-};
-
 /// Steps a population's online weights from their gradients, and makes the frozen weights follow, in two launches.
 /// An agent that has stopped or diverged keeps its weights while the others go on.
 class Optimizer {

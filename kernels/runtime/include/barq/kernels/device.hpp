@@ -25,8 +25,10 @@ struct DeviceInfo {
   std::size_t compute_units = 0;
   std::size_t memory_bytes = 0;
   std::size_t largest_buffer_bytes = 0;
-  std::size_t vector_width = 0;       ///< Floats in a native vector: 16 with AVX-512, 8 with AVX2.
-  int nvidia_compute_capability = 0;  ///< 90 for Hopper; 0 for other vendors.
+  std::size_t vector_width = 0;        ///< Floats in a native vector: 16 with AVX-512, 8 with AVX2.
+  int nvidia_compute_capability = 0;   ///< 90 for Hopper; 0 for other vendors.
+  bool has_own_memory = false;         ///< False for a CPU or an integrated GPU.
+  std::size_t local_memory_bytes = 0;  ///< The most that a kernel may declare.
 };
 
 std::string_view to_string(DeviceType type);
@@ -55,6 +57,9 @@ class Device {
   /// on it tells what memory the object needs.
   Device dry_run() const;
   bool is_dry_run() const;
+
+  /// From now on, refuses kernels that declare more local memory than this, as a smaller card would.
+  void limit_local_memory(std::size_t bytes) const;
 
   const DeviceInfo& info() const;
   KernelStyle style() const;

@@ -46,6 +46,7 @@ class Plan {
   std::size_t launches() const { return launches_.size(); }
 
   /// Appends a launch of `kernel`. `label` tells launches of one kernel apart in profiles and errors.
+  /// Throws Error if the built kernel needs more local memory or a larger group than the device gives it.
   void add(const Program& program, const std::string& kernel, const Grid& grid, const std::vector<Argument>& arguments,
            const std::string& label = {});
   void append(const Plan& other);

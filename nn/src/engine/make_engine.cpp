@@ -2,7 +2,7 @@
 
 #include "barq/nn/engine.hpp"
 #include "barq/nn/parameters.hpp"
-#include "layer_engine.hpp"
+#include "engine/layer_engine.hpp"
 #include "tensor_core/engine.hpp"
 
 namespace barq::nn {

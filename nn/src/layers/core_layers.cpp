@@ -36,7 +36,7 @@ class DenseLayer final : public Layer {
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Tensor output = product(pass, input, input_, pass.weights(weight_), pass.weights(bias_), output_);
     return {output, [=, this](const Tensor& output_gradient) {
-              Op op = op_on(OpKind::weight_gradient, input_, {input.id, output_gradient.id},
+              Op op = op_on(OP_WEIGHT_GRADIENT, input_, {input.id, output_gradient.id},
                             {pass.gradient(weight_).id, pass.gradient(bias_).id});
               op.width = output_.channels;
               op.label = name_;
@@ -49,9 +49,8 @@ class DenseLayer final : public Layer {
  private:
   Tensor product(Pass pass, const Tensor& input, Shape from, const Tensor& matrix, const Tensor& bias, Shape to) const {
     const Tensor output = pass.tensor(to);
-    Op op = op_on(OpKind::product, from, {input.id, matrix.id, bias.id, no_value, no_value}, {output.id});
+    Op op = op_on(OP_PRODUCT, from, {input.id, matrix.id, bias.id, no_value, no_value}, {output.id});
     op.width = to.channels;
-    op.option = no_activation;
     op.label = name_;
     record(pass, op);
     return output;
@@ -73,12 +72,12 @@ class ActivationLayer final : public SameShapeLayer {
     const Shape shape = output_shape();
     const Tensor output = pass.tensor(shape);
     const Tensor slope = pass.training() ? pass.tensor(shape) : Tensor{};
-    Op op = op_on(OpKind::activate, shape, {input.id}, {output.id, slope.id});
-    op.option = static_cast<int>(kind_);
+    Op op = op_on(OP_ACTIVATE, shape, {input.id}, {output.id, slope.id});
+    op.activation = static_cast<int>(kind_);
     record(pass, op);
     return {output, [=](const Tensor& output_gradient) {
               const Tensor gradient = pass.tensor(shape);
-              record(pass, op_on(OpKind::multiply, shape, {output_gradient.id, slope.id}, {gradient.id}));
+              record(pass, op_on(OP_MULTIPLY, shape, {output_gradient.id, slope.id}, {gradient.id}));
               return gradient;
             }};
   }
@@ -97,15 +96,14 @@ class LayerNormLayer final : public SameShapeLayer {
 
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Tensor output = pass.tensor(output_shape());
-    Op op =
-        op_on(OpKind::norm, output_shape(), {input.id, pass.weights(gain_).id, pass.weights(bias_).id}, {output.id});
-    op.scale = layer_norm_epsilon;
+    Op op = op_on(OP_NORM, output_shape(), {input.id, pass.weights(gain_).id, pass.weights(bias_).id}, {output.id});
+    op.epsilon = layer_norm_epsilon;
     op.label = name_;
     record(pass, op);
     return {output, [=, this](const Tensor& output_gradient) {
               const Tensor gradient = pass.tensor(output_shape());
               Op back = op;
-              back.kind = OpKind::norm_backward;
+              back.kind = OP_NORM_BACKWARD;
               back.inputs = {input.id, pass.weights(gain_).id, output_gradient.id, no_value};
               back.outputs = {gradient.id, pass.gradient(gain_).id, pass.gradient(bias_).id};
               record(pass, back);
@@ -127,12 +125,11 @@ class PositionsLayer final : public SameShapeLayer {
 
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Tensor output = pass.tensor(output_shape());
-    Op op = op_on(OpKind::add, output_shape(), {input.id, pass.weights(vectors_).id}, {output.id});
-    op.span = static_cast<std::ptrdiff_t>(op.steps);
+    Op op = op_on(OP_ADD, output_shape(), {input.id, pass.weights(vectors_).id}, {output.id});
+    op.period = op.steps;
     record(pass, op);
     return {output, [=, this](const Tensor& output_gradient) {
-              record(pass,
-                     op_on(OpKind::sum_rows, {1, vectors_.count}, {output_gradient.id}, {pass.gradient(vectors_).id}));
+              record(pass, op_on(OP_SUM_ROWS, {1, vectors_.count}, {output_gradient.id}, {pass.gradient(vectors_).id}));
               pass.graph().ops.back().phase = Phase::reduce;
               return output_gradient;
             }};
@@ -156,9 +153,9 @@ class SoftmaxLayer final : public SameShapeLayer {
   }
 
   Recorded forward(Pass pass, const Tensor& input) const override {
-    const Tensor output = apply(pass, OpKind::softmax, {input.id});
+    const Tensor output = apply(pass, OP_SOFTMAX, {input.id});
     return {output, [=, this](const Tensor& output_gradient) {
-              return apply(pass, OpKind::softmax_backward, {output.id, output_gradient.id});
+              return apply(pass, OP_SOFTMAX_BACKWARD, {output.id, output_gradient.id});
             }};
   }
 
@@ -166,7 +163,7 @@ class SoftmaxLayer final : public SameShapeLayer {
   Tensor apply(Pass pass, OpKind kind, std::vector<int> inputs) const {
     const Tensor output = pass.tensor(output_shape());
     Op op = op_on(kind, output_shape(), std::move(inputs), {output.id});
-    op.span = static_cast<std::ptrdiff_t>(group_);
+    op.width = group_;
     op.scale = scale_;
     record(pass, op);
     return output;

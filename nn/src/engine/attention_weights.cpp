@@ -14,7 +14,7 @@ namespace {
 // `row` holds the last query and then every step's keys and values.
 void append_attention_shares(const Op& mixing, std::span<const float> row, std::vector<float>& shares) {
   const std::size_t size = mixing.channels / mixing.heads;
-  std::vector<double> scores(static_cast<std::size_t>(mixing.span));
+  std::vector<double> scores(mixing.source_steps);
   for (std::size_t head = 0; head < mixing.heads; ++head) {
     const auto query = row.subspan(head * size, size);
     for (std::size_t step = 0; step < scores.size(); ++step) {
@@ -49,18 +49,18 @@ AttentionWeights attention_weights(const kernels::Device& device, const NetworkS
   graph.needs_keys = true;
   const Pass pass(graph, 0);
   network.encoder.forward(pass, gather_windows(pass, window, batch));
-  while (!graph.ops.empty() && graph.ops.back().kind != OpKind::attention) graph.ops.pop_back();
+  while (!graph.ops.empty() && graph.ops.back().kind != OP_ATTENTION) graph.ops.pop_back();
   if (graph.ops.empty()) return {};
   const Op mixing = graph.ops.back();
   graph.ops.pop_back();
-  const auto steps = static_cast<std::size_t>(mixing.span);
+  const std::size_t steps = mixing.source_steps;
   const auto channels = static_cast<std::ptrdiff_t>(mixing.channels);
   const Shape both{1 + 2 * steps, mixing.channels};
   const Tensor query = slice(pass, {mixing.inputs[0], {mixing.steps, mixing.channels}},
                              static_cast<std::ptrdiff_t>(mixing.steps - 1) * channels, both);
   const Tensor keys = slice(pass, {mixing.inputs[1], {2 * steps, mixing.channels}}, -channels, both);
   const Tensor joined = pass.add(query, keys);
-  graph.value(joined.id) = batch_value(pass, Space::outputs, both.size(), rows);
+  graph.value(joined.id) = batch_value(pass, SPACE_OUTPUTS, both.size(), rows);
   batch.outputs = {device, rows * both.size()};
   compile_graph(std::move(graph), batch, {.online = {device, weights}}).forward.run();
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "barq/kernels/error.hpp"
+#include "nn/layer_kinds.hpp"
 
 namespace barq::nn {
 namespace {
@@ -26,7 +25,7 @@ class ListWriter {
   /// `place` is where errors say the layer's settings are.
   void add(const std::string& name, LayerSpec spec, const std::string& place = "network") {
     NamedLayer layer{.name = prefix_ + name, .spec = std::move(spec), .input = shape(), .output = shape()};
-    resolve(layer, place);
+    if (const auto resolve = declaration_of(layer.spec.kind).resolve) resolve(layer, *network_, place);
     layers_.push_back(std::move(layer));
   }
 
@@ -53,70 +52,6 @@ class ListWriter {
   }
 
  private:
-  static void require_positive(std::size_t value, const std::string& place, std::string_view key) {
-    if (value == 0) throw InputError(fmt::format("{}.{} is missing or 0. Make it 1 or more", place, key));
-  }
-
-  void resolve(NamedLayer& layer, const std::string& place) const {
-    LayerSpec& spec = layer.spec;
-    switch (spec.kind) {
-      case LayerKind::conv:
-        require_positive(spec.kernel, place, "kernel");
-        require_positive(spec.dilation, place, "dilation");
-        spec.stride = std::max<std::size_t>(spec.stride, 1);
-        layer.output.steps = kernels::ceil_div(layer.input.steps, spec.stride);
-        [[fallthrough]];
-      case LayerKind::dense:
-        require_positive(spec.width, place, "width");
-        layer.output.channels = spec.width;
-        break;
-      case LayerKind::max_pool:
-      case LayerKind::average_pool:
-        if (spec.kernel == 0) spec.kernel = layer.input.steps;
-        if (spec.stride == 0) spec.stride = spec.kernel;
-        if (spec.kernel > layer.input.steps) {
-          throw InputError(fmt::format("{} pools {} steps, but only {} reach it. Lower its kernel or widen the window",
-                                       place, spec.kernel, layer.input.steps));
-        }
-        layer.output.steps = (layer.input.steps - spec.kernel) / spec.stride + 1;
-        break;
-      case LayerKind::dropout:
-        if (!(spec.rate >= 0 && spec.rate < 1)) {
-          throw InputError(fmt::format("{}.rate is {}. Make it at least 0 and below 1", place, spec.rate));
-        }
-        break;
-      case LayerKind::attention:
-        resolve_attention(layer, place);
-        break;
-      case LayerKind::flatten:
-        layer.output = {1, layer.input.size()};
-        break;
-      case LayerKind::last:
-        layer.output.steps = 1;
-        break;
-      default:
-        break;
-    }
-  }
-
-  void resolve_attention(NamedLayer& layer, const std::string& place) const {
-    const EncoderSpec& encoder = network_->encoder;
-    const std::size_t heads = layer.spec.heads;
-    require_positive(heads, place, "heads");
-    if (encoder.key_size == 0 && layer.input.channels % heads != 0) {
-      throw InputError(
-          fmt::format("{}.heads is {}, which does not divide the width of {}. Change one, or set network.key_size",
-                      place, heads, layer.input.channels));
-    }
-    layer.spec.rate = encoder.dropout;
-    layer.attention = {.heads = heads,
-                       .key_size = encoder.key_size != 0 ? encoder.key_size : layer.input.channels / heads,
-                       .causal = encoder.causal,
-                       .norm = encoder.norm,
-                       .activation = encoder.activation.value_or(Activation::gelu),
-                       .initialisation = network_->initialisation};
-  }
-
   const NetworkSpec* network_;
   std::string prefix_;
   Shape input_;

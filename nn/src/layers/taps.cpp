@@ -5,7 +5,7 @@
 
 #include "barq/kernels/error.hpp"
 #include "barq/nn/layers.hpp"
-#include "line_kernels.hpp"
+#include "layers/line_kernels.hpp"
 
 namespace barq::nn {
 namespace {

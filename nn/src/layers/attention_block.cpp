@@ -74,12 +74,12 @@ class SelfAttention final : public Layer {
     const bool keeps_sums = pass.training() && pass.device().style() == kernels::KernelStyle::portable;
     const Tensor mixed = pass.tensor(mixed_);
     const Tensor sums = keeps_sums ? pass.tensor({mixed_.steps, heads_}) : Tensor{};
-    record(pass, mixing(OpKind::attention, mixed_, {queries.id, keys.output.id}, {mixed.id, sums.id}));
+    record(pass, mixing(OP_ATTENTION, mixed_, {queries.id, keys.output.id}, {mixed.id, sums.id}));
     return {mixed, [=, this](const Tensor& mixed_gradient) {
               const Tensor query_gradient = pass.tensor(mixed_);
               const Tensor key_gradient = pass.tensor(keys.output.shape);
               record(pass,
-                     mixing(OpKind::attention_backward, mixed_,
+                     mixing(OP_ATTENTION_BACKWARD, mixed_,
                             {queries.id, keys.output.id, mixed_gradient.id, keeps_sums ? mixed.id : no_value, sums.id},
                             {query_gradient.id, key_gradient.id}));
               return std::pair(query_gradient, keys.backward(key_gradient));
@@ -91,39 +91,39 @@ class SelfAttention final : public Layer {
     const Shape wide{1, heads_ * input_.channels};
     const Tensor transposed = transposed_matrix(pass, key_weight_);
     const auto by_heads = [=, this](OpKind kind, const Tensor& from, std::size_t first, const Tensor& bias = {}) {
-      const bool widens = kind == OpKind::widen_heads;
+      const bool widens = kind == OP_WIDEN_HEADS;
       const Tensor to = pass.tensor(widens ? wide : mixed_);
       Op op = mixing(kind, widens ? mixed_ : wide,
                      {from.id, widens ? transposed.id : pass.weights(key_weight_).id, bias.id}, {to.id});
       op.width = widens ? input_.channels : mixed_.channels;
-      op.span = static_cast<std::ptrdiff_t>(first);
+      op.first = static_cast<std::ptrdiff_t>(first);
       record(pass, op);
       return to;
     };
-    const Tensor probes = by_heads(OpKind::widen_heads, query, 0);
+    const Tensor probes = by_heads(OP_WIDEN_HEADS, query, 0);
     const Tensor pooled = pass.tensor(wide);
     const Tensor shares = pass.tensor({heads_, input_.steps});
-    record(pass, mixing(OpKind::pool, input_, {input.id, probes.id}, {pooled.id, shares.id}));
-    return {by_heads(OpKind::narrow_heads, pooled, mixed_.channels, pass.weights(key_bias_)),
+    record(pass, mixing(OP_POOL, input_, {input.id, probes.id}, {pooled.id, shares.id}));
+    return {by_heads(OP_NARROW_HEADS, pooled, mixed_.channels, pass.weights(key_bias_)),
             [=, this](const Tensor& mixed_gradient) {
-              const Tensor pooled_gradient = by_heads(OpKind::widen_heads, mixed_gradient, mixed_.channels);
+              const Tensor pooled_gradient = by_heads(OP_WIDEN_HEADS, mixed_gradient, mixed_.channels);
               const Tensor input_gradient = pass.tensor(input_);
               const Tensor probe_gradient = pass.tensor(wide);
-              record(pass, mixing(OpKind::pool_backward, input_, {input.id, probes.id, shares.id, pooled_gradient.id},
+              record(pass, mixing(OP_POOL_BACKWARD, input_, {input.id, probes.id, shares.id, pooled_gradient.id},
                                   {input_gradient.id, probe_gradient.id}));
-              Op op = mixing(OpKind::heads_gradient, wide, {probe_gradient.id, query.id, pooled.id, mixed_gradient.id},
+              Op op = mixing(OP_HEADS_GRADIENT, wide, {probe_gradient.id, query.id, pooled.id, mixed_gradient.id},
                              {pass.gradient(key_weight_).id, pass.gradient(key_bias_).id});
               op.width = mixed_.channels;
               record(pass, op);
-              return std::pair(by_heads(OpKind::narrow_heads, probe_gradient, 0), input_gradient);
+              return std::pair(by_heads(OP_NARROW_HEADS, probe_gradient, 0), input_gradient);
             }};
   }
 
   Op mixing(OpKind kind, Shape shape, std::vector<int> inputs, std::vector<int> outputs) const {
     Op op = op_on(kind, shape, std::move(inputs), std::move(outputs));
-    op.span = static_cast<std::ptrdiff_t>(input_.steps);
+    op.source_steps = input_.steps;
     op.heads = heads_;
-    op.option = causal_ ? 1 : 0;
+    op.causal = causal_;
     op.scale = static_cast<float>(std::sqrt(static_cast<double>(heads_) / static_cast<double>(mixed_.channels)));
     op.label = name_;
     return op;

@@ -1,4 +1,4 @@
-#include "layer_engine.hpp"
+#include "engine/layer_engine.hpp"
 
 #include <fmt/format.h>
 
@@ -77,27 +77,27 @@ void record_group(Pass pass, const Network& network, const Batch& batch) {
   const Pass head = head_pass(pass, variants);
   const std::size_t encoding = encoded.output.shape.size();
   const bool joins = variants > 1 || network.side_inputs > 0;
-  Op join = op_on(OpKind::join, {variants, encoding}, {}, {});
+  Op join = op_on(OP_JOIN, {variants, encoding}, {}, {});
   join.width = encoding + network.side_inputs;
   Tensor joined = encoded.output.reshaped({1, join.width});
   if (joins) {
     joined = pass.tensor({variants, join.width}).reshaped({1, join.width});
-    const Value sides = batch_value(pass, Space::side_inputs, variants * network.side_inputs, batch.rows.total());
+    const Value sides = batch_value(pass, SPACE_SIDE_INPUTS, variants * network.side_inputs, batch.rows.total());
     join.inputs = {encoded.output.id, graph.add(sides)};
     join.outputs = {joined.id};
     record(pass, join);
   }
   const Recorded result = network.head.forward(head, joined);
   const Shape output = result.output.shape;
-  graph.value(result.output.id) = batch_value(head, Space::outputs, output.size(), all_rows);
+  graph.value(result.output.id) = batch_value(head, SPACE_OUTPUTS, output.size(), all_rows);
   if (!pass.training()) return;
 
   graph.phase = Phase::backward;
   Tensor gradient =
-      result.backward({graph.add(batch_value(head, Space::output_gradients, output.size(), head.rows())), output});
+      result.backward({graph.add(batch_value(head, SPACE_OUTPUT_GRADIENTS, output.size(), head.rows())), output});
   if (!encoded.output.wants_gradient) return;
   if (joins) {
-    join.kind = OpKind::join_backward;
+    join.kind = OP_JOIN_BACKWARD;
     join.inputs = {gradient.id};
     gradient = pass.tensor(encoded.output.shape);
     join.outputs = {gradient.id};
@@ -114,9 +114,9 @@ std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const N
   Graph graph{device, batch.agents, network.layout.size()};
   const RowCounts& rows = batch.rows;
   // The trained rows come last, so that what they keep can take the memory that the others are done with.
-  for (const RowGroup& group : {RowGroup{rows.trained, rows.inferred, Space::online, false},
-                                RowGroup{rows.trained + rows.inferred, rows.frozen, Space::frozen, false},
-                                RowGroup{0, rows.trained, Space::online, true}}) {
+  for (const RowGroup& group : {RowGroup{rows.trained, rows.inferred, SPACE_ONLINE, false},
+                                RowGroup{rows.trained + rows.inferred, rows.frozen, SPACE_FROZEN, false},
+                                RowGroup{0, rows.trained, SPACE_ONLINE, true}}) {
     if (group.rows == 0) continue;
     graph.groups.push_back(group);
     record_group({graph, graph.groups.size() - 1}, network, batch);

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "barq/nn/layers.hpp"
-#include "line_kernels.hpp"
+#include "layers/line_kernels.hpp"
 
 namespace barq::nn {
 namespace {
