@@ -3,10 +3,10 @@
 // The first launch takes all `warmup_steps` at once, at random.
 // Grid: [agents] groups. Defines: SIDE_INPUTS and PRIORITISED.
 
+#include "agent/pool.cl"
 #include "agent/priorities.cl"
 #include "agent/replay.cl"
 #include "common/random.cl"
-#include "env/market.cl"
 
 enum { DRAW_ACTION = 0xA6E1, DRAW_SAMPLE };
 
@@ -25,21 +25,19 @@ void show(const Inputs inputs, int row, int bar, int position, float open_profit
   for (int i = 0; i < SIDE_INPUTS; ++i) side[i] = i < ACTIONS ? (float)(i == position) : open_profit;
 }
 
-MarketState start_episode(global const MarketRules* rules, uint word) {
-  return market_start(rules, rules->first_bar + (int)random_below(word, rules->last_bar - rules->first_bar));
-}
-
 float epsilon_after(global const AgentData* agent, uint updates) {
   if (updates >= agent->epsilon_updates) return agent->epsilon_end;
   return mix(agent->epsilon_start, agent->epsilon_end, (float)updates / (float)agent->epsilon_updates);
 }
 
 // Steps one market. `greedy` is -1 during the warm-up.
-Transition step_market(global const AgentData* agent, global const MarketRules* rules, global const MarketBar* bars,
-                       MarketState* state, int market, uint step, int greedy, float epsilon) {
+Transition step_market(global const AgentData* agent, const Pool pool, global const MarketBar* bars, MarketState* state,
+                       int market, uint step, int greedy, float epsilon) {
   const uint4 words = random_words(agent->seed, DRAW_ACTION, step, market);
-  if (step == 0) *state = start_episode(rules, words.w);
-  const int any = rules->long_only ? MARKET_FLAT * (int)random_below(words.y, 2) : (int)random_below(words.y, ACTIONS);
+  if (step == 0) *state = start_episode(pool, words.w);
+  global const MarketRules* rules = rules_at(pool, state->bar);
+  const int any =
+      agent->chooser.long_only ? MARKET_FLAT * (int)random_below(words.y, 2) : (int)random_below(words.y, ACTIONS);
   const int action = greedy < 0 || random_unit(words.x) < epsilon ? any : greedy;
 
   Transition taken;
@@ -56,7 +54,7 @@ Transition step_market(global const AgentData* agent, global const MarketRules* 
   const uint age = step + 1 + (uint)((ulong)market * agent->episode / ENVS);
   const bool ends = outcome.terminated || outcome.truncated || age % agent->episode == 0;
   taken.flags = (outcome.terminated ? TERMINATED : 0) | (ends ? EPISODE_END : 0) | (action != greedy ? EXPLORED : 0);
-  if (ends) *state = start_episode(rules, words.z);
+  if (ends) *state = start_episode(pool, words.z);
   return taken;
 }
 
@@ -77,7 +75,8 @@ void draw(global const AgentData* agent, global const float* tree, global Sample
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
-    global const AgentData* restrict agents, global const MarketRules* restrict all_rules,
+    global const AgentData* restrict agents, global const SlotRange* restrict slot_ranges,
+    global const int* restrict starts, global const MarketRules* restrict all_rules,
     global const MarketBar* restrict bars, global const float* restrict outputs, global Counters* all_counters,
     global MarketState* all_markets, global Transition* all_replays, global float* trees, global Sample* all_samples,
     global int* window_ends, global float* side_inputs, int capacity, int tree_size, uint warmup_steps) {
@@ -86,7 +85,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
 
   const int index = get_group_id(0);
   global const AgentData* agent = agents + index;
-  global const MarketRules* rules = all_rules + index;
+  const SlotRange slots = slot_ranges[index];
+  const Pool pool = {all_rules + slots.first, starts + slots.first, slots.count};
   global MarketState* markets = all_markets + index * ENVS;
   global Transition* replay = all_replays + index * capacity;
   global float* tree = trees + index * tree_size;
@@ -116,10 +116,11 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
       MarketState state = markets[market];
       for (uint now = first_step; now <= step; ++now) {
         replay[now % ring_rows * ENVS + market] =
-            step_market(agent, rules, bars, &state, market, now, greedy, epsilon_after(agent, updates));
+            step_market(agent, pool, bars, &state, market, now, greedy, epsilon_after(agent, updates));
       }
       markets[market] = state;
-      show(inputs, MARKET_ROW + market, state.bar, state.position, market_open_profit(rules, bars, &state));
+      show(inputs, MARKET_ROW + market, state.bar, state.position,
+           market_open_profit(rules_at(pool, state.bar), bars, &state));
     }
     SYNC();
   }
@@ -138,6 +139,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
     draw(agent, tree, sample, i, step, updates, filled);
     const Transition start = replay[sample->slot];
     const Chain chain = follow(replay, sample->slot, capacity, newest_row, first_stage ? 1 : agent->n_step, gamma);
+    global const MarketRules* rules = rules_at(pool, start.bar);
     sample->action = start.action;
     sample->discount = VARIANTS == 1 ? chain.discount : gamma;
     for (int pair = 0; pair < PAIRS; ++pair) {

@@ -63,6 +63,11 @@ typedef struct Transition {
   uchar flags;
 } Transition;
 
+// The rules of the symbols that one agent learns from.
+typedef struct SlotRange {
+  int first, count;
+} SlotRange;
+
 typedef struct Counters {
   uint steps;  // of each market, the warm-up included
   uint top_priority;

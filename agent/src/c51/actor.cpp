@@ -11,12 +11,28 @@ PriorityTree::PriorityTree(std::size_t capacity) {
   size = first_leaf + kernels::round_up(capacity, fan_out);
 }
 
-Actor::Actor(const kernels::Device& device, const PopulationShape& shape, std::span<const env::MarketSlot> slots)
+Actor::Actor(const kernels::Device& device, const PopulationShape& shape, std::span<const env::MarketSlot> slots,
+             std::span<const env::Range> pools)
     : tables(device, slots),
-      counters(device, slots.size()),
-      markets(device, slots.size() * shape.envs),
-      replay(device, slots.size() * shape.capacity),
-      priorities(device, shape.prioritised ? slots.size() * PriorityTree(shape.capacity).size : 0) {}
+      slot_ranges(device, pools.empty() ? slots.size() : pools.size()),
+      starts(device, slots.size()),
+      counters(device, slot_ranges.size()),
+      markets(device, slot_ranges.size() * shape.envs),
+      replay(device, slot_ranges.size() * shape.capacity),
+      priorities(device, shape.prioritised ? slot_ranges.size() * PriorityTree(shape.capacity).size : 0) {
+  std::vector<SlotRange> ranges;
+  std::vector<std::int32_t> counts(slots.size());
+  for (std::size_t agent = 0; agent < slot_ranges.size(); ++agent) {
+    const env::Range pool = pools.empty() ? env::Range{agent, agent + 1} : pools[agent];
+    ranges.push_back({static_cast<int>(pool.begin), static_cast<int>(pool.size())});
+    for (std::size_t slot = pool.begin; slot < pool.end; ++slot) {
+      counts[slot] =
+          (slot > pool.begin ? counts[slot - 1] : 0) + static_cast<std::int32_t>(slots[slot].range.size() - 1);
+    }
+  }
+  slot_ranges.write(ranges);
+  starts.write(counts);
+}
 
 void Actor::record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner) const {
   const PopulationShape& shape = learner.shape;
@@ -27,10 +43,11 @@ void Actor::record(kernels::Plan& plan, const nn::Batch& batch, const Learner& l
                   {"PRIORITISED", shape.prioritised},
                   {"TREE_LEVELS", tree.levels},
                   {"FIRST_LEAF", tree.first_leaf}});
-  plan.add(kernels::Program(plan.device(), "agent/act.cl", defines), "act", teams.group_each(batch.agents),
-           {learner.agents, tables.rules(), tables.bars(), batch.outputs, counters, markets, replay, priorities,
-            learner.samples, batch.window_ends, batch.side_inputs, static_cast<std::int32_t>(shape.capacity),
-            static_cast<std::int32_t>(tree.size), static_cast<std::uint32_t>(shape.warmup_steps)});
+  plan.add(
+      kernels::Program(plan.device(), "agent/act.cl", defines), "act", teams.group_each(batch.agents),
+      {learner.agents, slot_ranges, starts, tables.rules(), tables.bars(), batch.outputs, counters, markets, replay,
+       priorities, learner.samples, batch.window_ends, batch.side_inputs, static_cast<std::int32_t>(shape.capacity),
+       static_cast<std::int32_t>(tree.size), static_cast<std::uint32_t>(shape.warmup_steps)});
 }
 
 }  // namespace barq::agent

@@ -30,7 +30,8 @@ std::vector<std::int32_t> route_windows(const EvaluatorSetup& setup, std::span<c
     const env::Range range = routes[agent].range;
     for (std::size_t row = 0; row < setup.rows && !range.empty(); ++row) {
       const std::size_t bar = std::min(range.begin + first + row, range.end - 1);
-      ends[agent * setup.rows + row] = setup.series.offsets[agent] + static_cast<std::int32_t>(bar);
+      ends[agent * setup.rows + row] =
+          setup.series.offsets[agent] + routes[agent].shift + static_cast<std::int32_t>(bar);
     }
   }
   return ends;

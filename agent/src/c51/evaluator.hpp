@@ -25,6 +25,7 @@ struct EvaluatorSetup {
 struct Route {
   const env::Market* market = nullptr;
   env::Range range;
+  std::int32_t shift = 0;  ///< Of a pool's member.
 };
 
 /// Greedy decisions of a population's networks.

@@ -22,18 +22,33 @@ void require_trainable(std::span<const History> histories, std::span<const Agent
     if (shape_of(spec) != shape) {
       throw InputError(fmt::format("agent {} has another shape than agent 0. Group the agents by shape_of()", i));
     }
-    if (spec.history >= histories.size()) {
-      throw InputError(fmt::format("agent {} reads history {} of {}. Count from 0", i, spec.history, histories.size()));
+    bool trains = false;
+    for (const PoolMember& member : members_of(spec)) {
+      if (member.history >= histories.size()) {
+        throw InputError(
+            fmt::format("agent {} reads history {} of {}. Count from 0", i, member.history, histories.size()));
+      }
+      if (member.rules.has_stops() && !spec.rules.has_stops()) {
+        throw InputError(fmt::format("a member of agent {}'s pool has stops. Give the agent's own rules one too", i));
+      }
+      require_history(histories[member.history], spec.network);
+      require_windows(histories[member.history], spec.network.window, member.train, "training");
+      require_windows(histories[member.history], spec.network.window, member.validation, "validation");
+      trains = trains || member.train.size() >= 2;
     }
-    require_history(histories[spec.history], spec.network);
-    require_windows(histories[spec.history], spec.network.window, spec.train, "training");
-    require_windows(histories[spec.history], spec.network.window, spec.validation, "validation");
-    if (spec.train.size() < 2) throw InputError(fmt::format("agent {} needs at least two training bars", i));
+    if (!trains) throw InputError(fmt::format("agent {} needs at least two training bars", i));
   }
 }
 
-bool same_market(const AgentSpec& one, const AgentSpec& other) {
-  return one.history == other.history && one.rules == other.rules && one.reward == other.reward;
+bool same_markets(const AgentSpec& one, const AgentSpec& other) {
+  const auto same = [](const PoolMember& a, const PoolMember& b) {
+    return a.history == b.history && a.rules == b.rules;
+  };
+  return one.reward == other.reward && std::ranges::equal(members_of(one), members_of(other), same);
+}
+
+bool same_returns(const AgentSpec& one, const AgentSpec& other) {
+  return one.agent.gamma == other.agent.gamma && one.reward == other.reward && members_of(one) == members_of(other);
 }
 
 // For each spec, the first that is `alike`.
@@ -56,24 +71,32 @@ struct Population::Parts {
   Parts(kernels::Device owner, std::span<const History> histories, std::span<const AgentSpec> given)
       : device(std::move(owner)), specs(given.begin(), given.end()) {
     for (AgentSpec& spec : specs) spec.initial_weights = std::vector<float>();
-    const std::vector<std::size_t> market_of = first_alike(specs, same_market);
-    const std::vector<std::size_t> returns_of = first_alike(specs, [](const AgentSpec& one, const AgentSpec& other) {
-      return same_market(one, other) && one.train == other.train && one.agent.gamma == other.agent.gamma;
-    });
-    markets.reserve(specs.size());  // the slots point into it
+    const std::vector<std::size_t> markets_of = first_alike(specs, same_markets);
+    const std::vector<std::size_t> returns_of = first_alike(specs, same_returns);
+    markets.resize(specs.size());
     std::vector<env::MarketSlot> slots;
+    std::vector<env::Range> pools;
     for (std::size_t i = 0; i < specs.size(); ++i) {
       const AgentSpec& spec = specs[i];
-      markets.push_back(market_of[i] < i ? markets[market_of[i]]
-                                         : env::Market(*histories[spec.history].bars, spec.rules, spec.reward));
-      slots.push_back({&markets.back(), spec.train});
-      const env::Range sampled = device.is_dry_run() ? env::Range{} : spec.train;
+      const std::vector<PoolMember> members = members_of(spec);
+      const std::vector<std::int32_t> shifts = member_shifts(spec);
+      for (std::size_t k = 0; markets_of[i] == i && k < members.size(); ++k) {
+        markets[i].emplace_back(*histories[members[k].history].bars, members[k].rules, spec.reward);
+      }
+      const std::size_t first_slot = slots.size();
+      std::vector<Route>& routes = validation.emplace_back();
+      for (std::size_t k = 0; k < members.size(); ++k) {
+        const env::Market* market = &markets[markets_of[i]][k];
+        if (members[k].train.size() >= 2) slots.push_back({market, members[k].train, shifts[k]});
+        if (!members[k].validation.empty()) routes.push_back({market, members[k].validation, shifts[k]});
+      }
+      pools.push_back({first_slot, slots.size()});
+      const auto sampled = std::span(slots).subspan(device.is_dry_run() ? slots.size() : first_slot);
       returns.push_back(returns_of[i] < i ? returns[returns_of[i]]
-                                          : std::make_shared<ReturnSample>(
-                                                sample_returns(markets.back(), sampled, spec.agent.gamma)));
+                                          : std::make_shared<ReturnSample>(sample_returns(sampled, spec.agent.gamma)));
       supports.push_back(fit_support(*returns.back(), spec.agent.atoms, spec.agent.vmin, spec.agent.vmax));
     }
-    trainer = std::make_unique<Trainer>(device, histories, given, supports, slots);
+    trainer = std::make_unique<Trainer>(device, histories, given, supports, slots, pools);
   }
 
   // Made on first use, as not every population is validated.
@@ -92,8 +115,10 @@ struct Population::Parts {
     return *evaluator;
   }
 
-  bool validates() const {
-    return std::any_of(specs.begin(), specs.end(), [](const AgentSpec& spec) { return !spec.validation.empty(); });
+  std::size_t most_validation_routes() const {
+    std::size_t most = 0;
+    for (const std::vector<Route>& routes : validation) most = std::max(most, routes.size());
+    return most;
   }
 
   Statistics summarise(std::size_t agent, const nn::OptimizerState& state, std::span<const Tally> tallies) const {
@@ -121,8 +146,9 @@ struct Population::Parts {
   }
 
   kernels::Device device;
-  std::vector<AgentSpec> specs;  ///< Without their initial weights.
-  std::vector<env::Market> markets;
+  std::vector<AgentSpec> specs;                   ///< Without their initial weights.
+  std::vector<std::vector<env::Market>> markets;  ///< [agents][members]; empty where an earlier agent's serve.
+  std::vector<std::vector<Route>> validation;     ///< [agents][members that validate]
   std::vector<std::shared_ptr<const ReturnSample>> returns;
   std::vector<Support> supports;
   std::unique_ptr<Trainer> trainer;
@@ -144,7 +170,7 @@ MemoryNeed Population::memory_need(const kernels::Device& device, std::span<cons
   const kernels::Device counter = device.dry_run();
   const Population population(counter, histories, specs);
   Parts& parts = *population.parts_;
-  if (parts.validates()) parts.validator();
+  if (parts.most_validation_routes() > 0) parts.validator();
   const Trainer& trainer = *parts.trainer;
   return {.device_bytes = counter.peak_bytes(),
           .largest_buffer_bytes = counter.largest_allocation(),
@@ -188,10 +214,16 @@ std::vector<Warning> Population::support_warnings(std::size_t agent) const {
 }
 
 std::vector<std::vector<env::Action>> Population::validate() {
-  if (!parts_->validates()) return std::vector<std::vector<env::Action>>(size());
-  std::vector<Route> routes(size());
-  for (std::size_t i = 0; i < size(); ++i) routes[i] = {&parts_->markets[i], parts_->specs[i].validation};
-  return parts_->validator().decide(routes).seeds;
+  std::vector<std::vector<env::Action>> decisions(size());
+  for (std::size_t k = 0; k < parts_->most_validation_routes(); ++k) {
+    std::vector<Route> routes;
+    for (const std::vector<Route>& own : parts_->validation) routes.push_back(k < own.size() ? own[k] : Route{});
+    const Decisions decided = parts_->validator().decide(routes);
+    for (std::size_t i = 0; i < size(); ++i) {
+      decisions[i].insert(decisions[i].end(), decided.seeds[i].begin(), decided.seeds[i].end());
+    }
+  }
+  return decisions;
 }
 
 void Population::keep_best(std::size_t agent) {

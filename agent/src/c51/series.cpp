@@ -3,10 +3,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "barq/kernels/error.hpp"
 
 namespace barq::agent {
+namespace {
+
+/// The bars of a history from `begin` up to `end`.
+struct Stretch {
+  std::size_t history = 0;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  auto operator<=>(const Stretch&) const = default;
+};
+
+/// `read` together with the bars that the member's windows cover.
+env::Range widened(env::Range read, const PoolMember& member, std::size_t window) {
+  for (const env::Range part : {member.train, member.validation}) {
+    if (part.empty()) continue;
+    const std::size_t oldest = part.begin + 1 - window;
+    read = {read.empty() ? oldest : std::min(read.begin, oldest), std::max(read.end, part.end)};
+  }
+  return read;
+}
+
+}  // namespace
 
 void require_history(const History& history, const nn::NetworkSpec& network) {
   if (history.bars == nullptr || history.features == nullptr || history.features->bars() != history.bars->size()) {
@@ -27,30 +50,51 @@ void require_windows(const History& history, std::size_t window, env::Range rang
   }
 }
 
+std::vector<std::int32_t> member_shifts(const AgentSpec& spec) {
+  if (spec.pool.empty()) return {0};
+  std::vector<std::int32_t> shifts;
+  std::size_t rows = 0;
+  for (const PoolMember& member : spec.pool) {
+    const env::Range read = widened({}, member, spec.network.window);
+    shifts.push_back(static_cast<std::int32_t>(rows) - static_cast<std::int32_t>(read.begin));
+    rows += read.size();
+  }
+  return shifts;
+}
+
 Series upload_series(const kernels::Device& device, std::span<const History> histories,
                      std::span<const AgentSpec> specs) {
   const std::size_t window = specs.front().network.window;
   const std::size_t features = specs.front().network.features;
-  std::vector<env::Range> read(histories.size());
+  std::vector<env::Range> read_alone(histories.size());
   for (const AgentSpec& spec : specs) {
-    env::Range& all = read[spec.history];
-    for (const env::Range part : {spec.train, spec.validation}) {
-      if (part.empty()) continue;
-      const std::size_t oldest = part.begin + 1 - window;
-      all = {all.empty() ? oldest : std::min(all.begin, oldest), std::max(all.end, part.end)};
-    }
+    if (spec.pool.empty())
+      read_alone[spec.history] = widened(read_alone[spec.history], members_of(spec).front(), window);
   }
-  std::vector<std::size_t> starts{0};
-  for (const env::Range& range : read) starts.push_back(starts.back() + range.size());
 
-  Series series{.values = {device, starts.back() * features}};
-  for (std::size_t i = 0; i < histories.size(); ++i) {
-    if (read[i].empty()) continue;
-    series.values.write(histories[i].features->window(read[i].end - 1, read[i].size()), starts[i] * features);
-  }
+  Series series;
+  std::map<std::vector<Stretch>, std::size_t> starts;
+  std::size_t rows = 0;
   for (const AgentSpec& spec : specs) {
-    series.offsets.push_back(static_cast<std::int32_t>(starts[spec.history]) -
-                             static_cast<std::int32_t>(read[spec.history].begin));
+    std::vector<Stretch> stretches;
+    const auto add = [&](std::size_t history, env::Range read) {
+      stretches.push_back({history, read.begin, read.end});
+    };
+    if (spec.pool.empty()) add(spec.history, read_alone[spec.history]);
+    for (const PoolMember& member : spec.pool) add(member.history, widened({}, member, window));
+    const auto [start, is_new] = starts.emplace(stretches, rows);
+    for (const Stretch& stretch : stretches) rows += is_new ? stretch.end - stretch.begin : 0;
+    series.offsets.push_back(static_cast<std::int32_t>(start->second) -
+                             static_cast<std::int32_t>(spec.pool.empty() ? stretches.front().begin : 0));
+  }
+
+  series.values = {device, rows * features};
+  for (const auto& [stretches, start] : starts) {
+    std::size_t row = start;
+    for (const auto& [history, begin, end] : stretches) {
+      if (end > begin) series.values.write(histories[history].features->window(end - 1, end - begin), row * features);
+      row += end - begin;
+    }
   }
   return series;
 }

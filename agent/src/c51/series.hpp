@@ -16,6 +16,10 @@ struct Series {
   std::vector<std::int32_t> offsets;  ///< For each agent: added to a bar's index, it gives the bar's row.
 };
 
+/// For each of members_of(spec), what the device adds to a bar's index. It lays a pool's stretches end to end, whatever
+/// the population, so that one number names both a member and its bar.
+std::vector<std::int32_t> member_shifts(const AgentSpec& spec);
+
 /// Uploads only the stretch of each history that its agents' training and validation windows cover.
 Series upload_series(const kernels::Device& device, std::span<const History> histories,
                      std::span<const AgentSpec> specs);

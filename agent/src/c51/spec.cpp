@@ -8,6 +8,11 @@
 
 namespace barq::agent {
 
+std::vector<PoolMember> members_of(const AgentSpec& spec) {
+  return spec.pool.empty() ? std::vector<PoolMember>{{spec.history, spec.rules, spec.train, spec.validation}}
+                           : spec.pool;
+}
+
 PopulationShape shape_of(const AgentSpec& spec) {
   const AgentSettings& agent = spec.agent;
   const std::size_t envs = std::max<std::size_t>(spec.training.envs, 1);

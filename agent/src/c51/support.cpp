@@ -108,23 +108,31 @@ void ReturnSample::add(std::vector<double> more) {
 }
 
 ReturnSample sample_returns(const env::Market& market, env::Range range, double gamma) {
-  ReturnSample sample;
-  if (range.size() < 2) return sample;
-  const bool long_only = market.rules().long_only;
-  std::vector<double> rewards(range.size() - 1);
-  for (const env::Action held : env::every_action) {
-    if (long_only && held == env::Action::sell) continue;
-    for (std::size_t t = 0; t < rewards.size(); ++t) rewards[t] = market.reward(range.begin + t, held, held);
-    std::vector<double> returns = discounted_returns(rewards, gamma);
-    sample.add(returns);
+  const env::MarketSlot slot{&market, range};
+  return sample_returns({&slot, 1}, gamma);
+}
 
-    // The same after the dearest change of position.
-    const env::Action before =
-        held != env::Action::buy ? env::Action::buy : (long_only ? env::Action::flat : env::Action::sell);
-    for (std::size_t t = 0; t < returns.size(); ++t) {
-      returns[t] += market.reward(range.begin + t, before, held) - rewards[t];
+ReturnSample sample_returns(std::span<const env::MarketSlot> markets, double gamma) {
+  ReturnSample sample;
+  for (const env::Action held : env::every_action) {
+    std::vector<double> holding;
+    std::vector<double> changing;  // the same after the dearest change of position
+    for (const env::MarketSlot& slot : markets) {
+      const env::Market& market = *slot.market;
+      const bool long_only = market.rules().long_only;
+      if (slot.range.size() < 2 || (long_only && held == env::Action::sell)) continue;
+      std::vector<double> rewards(slot.range.size() - 1);
+      for (std::size_t t = 0; t < rewards.size(); ++t) rewards[t] = market.reward(slot.range.begin + t, held, held);
+      const std::vector<double> returns = discounted_returns(rewards, gamma);
+      holding.insert(holding.end(), returns.begin(), returns.end());
+      const env::Action before =
+          held != env::Action::buy ? env::Action::buy : (long_only ? env::Action::flat : env::Action::sell);
+      for (std::size_t t = 0; t < returns.size(); ++t) {
+        changing.push_back(returns[t] + (market.reward(slot.range.begin + t, before, held) - rewards[t]));
+      }
     }
-    sample.add(std::move(returns));
+    sample.add(std::move(holding));
+    sample.add(std::move(changing));
   }
   return sample;
 }

@@ -71,7 +71,8 @@ std::vector<AgentData> agent_data_of(std::span<const AgentSpec> specs, std::span
 }  // namespace
 
 Trainer::Trainer(const kernels::Device& device, std::span<const History> histories, std::span<const AgentSpec> specs,
-                 std::span<const Support> supports, std::span<const env::MarketSlot> slots)
+                 std::span<const Support> supports, std::span<const env::MarketSlot> slots,
+                 std::span<const env::Range> pools)
     : agents(specs.size()),
       shape(shape_of(specs.front())),
       layout(nn::parameter_layout(shape.network)),
@@ -82,7 +83,7 @@ Trainer::Trainer(const kernels::Device& device, std::span<const History> histori
       batch(make_batch(device, shape.network.head, agents, training_rows(shape), series.values)),
       optimizer(device, layout, weights, shape.optimizer, optimizer_settings_of(specs)),
       learner(device, shape, agent_data_of(specs, supports, series)),
-      actor(device, shape, slots),
+      actor(device, shape, slots, pools),
       update(device) {
   kernels::Plan step(device);
   actor.record(step, batch, learner);

@@ -13,9 +13,9 @@ namespace barq::agent {
 
 /// A population's device memory, and the plan of one update.
 struct Trainer {
-  /// Allocates, records and takes the warm-up steps. `supports` and `slots` have an entry for each spec.
+  /// Allocates, records and takes the warm-up steps. `supports` and `pools` have an entry for each spec.
   Trainer(const kernels::Device& device, std::span<const History> histories, std::span<const AgentSpec> specs,
-          std::span<const Support> supports, std::span<const env::MarketSlot> slots);
+          std::span<const Support> supports, std::span<const env::MarketSlot> slots, std::span<const env::Range> pools);
 
   AgentState save(std::size_t agent) const;
   void restore(std::size_t agent, const AgentState& state) const;

@@ -161,7 +161,13 @@ bool start_pretrained(const kernels::Device& device, const PretrainSettings& set
     return network;
   };
   std::vector<AgentSpec*> waiting;
-  for (AgentSpec& spec : specs) waiting.push_back(&spec);
+  for (AgentSpec& spec : specs) {
+    waiting.push_back(&spec);
+    if (spec.pool.empty()) continue;
+    const PoolMember& longest = *std::ranges::max_element(spec.pool, {}, [](auto& one) { return one.train.size(); });
+    spec.history = longest.history;
+    spec.train = longest.train;
+  }
   while (!waiting.empty()) {
     const AgentSpec& first = *waiting.front();
     const auto alike = std::stable_partition(waiting.begin(), waiting.end(), [&](const AgentSpec* spec) {

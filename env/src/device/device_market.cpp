@@ -48,9 +48,9 @@ DeviceRules device_rules(const MarketSlot& slot, std::size_t table) {
   };
   const bool by_fraction = rules.size.kind != Sizing::Kind::units && rules.size.kind != Sizing::Kind::lots;
   const double units = rules.size.amount * (rules.size.kind == Sizing::Kind::lots ? rules.contract_size : 1);
-  return {.table = static_cast<std::int32_t>(table) - static_cast<std::int32_t>(slot.shift),
-          .first_bar = static_cast<std::int32_t>(slot.shift + slot.range.begin),
-          .last_bar = static_cast<std::int32_t>(slot.shift + slot.range.end - 1),
+  return {.table = static_cast<std::int32_t>(table) - slot.shift,
+          .first_bar = slot.shift + static_cast<std::int32_t>(slot.range.begin),
+          .last_bar = slot.shift + static_cast<std::int32_t>(slot.range.end - 1),
           .long_only = rules.long_only ? 1 : 0,
           .candle = reward.kind == RewardKind::candle ? 1 : 0,
           .right = fp32(reward.right),

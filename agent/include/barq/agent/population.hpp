@@ -67,6 +67,7 @@ class Population {
   std::vector<Warning> support_warnings(std::size_t agent) const;
 
   /// Each agent's greedy decision at each bar of its validation range, from flat, in the training precision.
+  /// A pool's members follow one another.
   std::vector<std::vector<env::Action>> validate();
 
   /// Keeps the agent's present weights as its best, on the device.

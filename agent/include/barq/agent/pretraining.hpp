@@ -33,7 +33,7 @@ std::vector<Pretrained> pretrain(const kernels::Device& device, const nn::Networ
 void start_from(const Pretrained& model, AgentSpec& spec);
 
 /// Pretrains and starts each spec. Those that share a network and a training part train together, each seed once.
-/// False if `progress` ended the work.
+/// A pool pretrains on the member with the most training bars. False if `progress` ended the work.
 bool start_pretrained(const kernels::Device& device, const PretrainSettings& settings,
                       std::span<const History> histories, std::span<AgentSpec> specs,
                       const PretrainProgress& progress = {});

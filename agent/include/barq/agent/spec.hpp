@@ -17,6 +17,16 @@ struct History {
   const env::Features* features = nullptr;
 };
 
+/// One of the symbols that an agent learns from. Either range may be empty.
+struct PoolMember {
+  std::size_t history = 0;
+  env::MarketRules rules;
+  env::Range train;
+  env::Range validation;
+
+  bool operator==(const PoolMember&) const = default;
+};
+
 /// Everything that decides how one agent trains.
 struct AgentSpec {
   std::uint64_t seed = 1;
@@ -32,7 +42,14 @@ struct AgentSpec {
   /// For shape_of(*this).network; empty draws them from the seed. An output layer whose bias is all 0 counts as
   /// untrained, and is set to forecast returns near 0.
   std::vector<float> initial_weights;
+
+  /// Where it is not empty, it stands in for `history`, `train` and `validation`, and episodes start evenly over all
+  /// its training bars. `rules` then only says whether the agent reads the open profit, and whether it may sell.
+  std::vector<PoolMember> pool;
 };
+
+/// The pool, or the one member that the spec itself describes.
+std::vector<PoolMember> members_of(const AgentSpec& spec);
 
 /// What is compiled into the kernels. Agents with equal shapes can train as one population.
 struct PopulationShape {

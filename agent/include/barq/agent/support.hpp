@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "barq/agent/distribution.hpp"
-#include "barq/env/market.hpp"
+#include "barq/env/device_market.hpp"
 #include "barq/kernels/error.hpp"
 
 // Fitting Vmin and Vmax, and saying when they do not fit.
@@ -27,6 +27,8 @@ struct ReturnSample {
 
 /// The returns of holding each allowed position through `range`, with and without the cost of changing to it.
 ReturnSample sample_returns(const env::Market& market, env::Range range, double gamma);
+/// The same over several markets, as one sample.
+ReturnSample sample_returns(std::span<const env::MarketSlot> markets, double gamma);
 
 /// Fills the bounds that are unset. When both are, 0 falls on an atom.
 Support fit_support(const ReturnSample& sample, std::size_t atoms, std::optional<double> vmin = std::nullopt,

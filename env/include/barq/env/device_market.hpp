@@ -15,8 +15,8 @@ namespace barq::env {
 /// Where one agent trains.
 struct MarketSlot {
   const Market* market = nullptr;
-  Range range;            ///< at least two bars; nothing outside it is read
-  std::size_t shift = 0;  ///< added to each bar's number on the device
+  Range range;             ///< at least two bars; nothing outside it is read
+  std::int32_t shift = 0;  ///< added to each bar's number on the device
 };
 
 /// A population's markets on a device, for kernels that include env/market.cl. Agents whose bars and per-bar series
