@@ -72,6 +72,7 @@ Scenario reference_workload(const std::string& name, const Overrides& overrides)
 }
 
 TrainingSpeed measure_training(const kernels::Device& device, const Scenario& scenario, double seconds, bool profile) {
+  if (!scenario.data.files.empty()) throw InputError("barq bench takes one symbol. Name it with data.file.");
   const env::Bars bars = scenario.data.synthetic ? env::make_synthetic(*scenario.data.synthetic, scenario.seed).bars
                                                  : env::read_bars(scenario.data.file, scenario.read_options()).bars;
   const env::Range train = env::make_splits(bars, scenario.split, scenario.features).front().train;

@@ -86,7 +86,8 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   if (operands.size() < command.operands.size()) {
     refuse_usage(command, fmt::format("{} is missing.", command.operands[operands.size()]));
   }
-  if (operands.size() > command.operands.size()) {
+  const bool takes_more = !command.operands.empty() && command.operands.back().ends_with("...");
+  if (operands.size() > command.operands.size() && !takes_more) {
     refuse_usage(command, fmt::format("'{}' is one argument too many; quote a value that has spaces.",
                                       operands[command.operands.size()]));
   }

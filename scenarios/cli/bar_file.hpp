@@ -5,10 +5,11 @@
 
 namespace barq::cli {
 
-/// For a command whose operand is a bar file: the default scenario on that file, after --set.
+/// For a command whose operands are bar files: the default scenario on them, after --set.
 inline scenarios::Scenario scenario_for_bar_file(const Arguments& arguments) {
-  return scenarios::parse_scenario("{}", "scenario.yaml",
-                                   {.settings = arguments.all("set"), .data_file = arguments.operand()});
+  scenarios::Overrides overrides{.settings = arguments.all("set")};
+  overrides.set_data(arguments.operands());
+  return scenarios::parse_scenario("{}", "scenario.yaml", overrides);
 }
 
 }  // namespace barq::cli

@@ -29,6 +29,7 @@ class Arguments {
   Arguments(std::vector<std::string> operands, Values options);
 
   const std::string& operand(std::size_t index = 0) const { return operands_.at(index); }
+  const std::vector<std::string>& operands() const { return operands_; }
   bool has(const std::string& option) const { return options_.contains(option); }
   bool quiet() const { return has("quiet"); }
 
@@ -51,7 +52,7 @@ struct Command {
   std::string name;
   std::string summary;                ///< One line, for the list of commands.
   std::string details;                ///< Further paragraphs for its own help; may be empty.
-  std::vector<std::string> operands;  ///< All required: {"SCENARIO"}.
+  std::vector<std::string> operands;  ///< All required: {"SCENARIO"}. A last one that ends in "..." may be repeated.
   std::vector<Option> options;
   std::vector<std::string> examples;  ///< Whole command lines.
   /// Gives the exit status. An InputError ends the program with exit_bad_input and any other with exit_failure.

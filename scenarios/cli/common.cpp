@@ -30,7 +30,12 @@ Option set_option() {
   return {.name = "set", .value = "KEY=VALUE", .help = "Set a scenario key to a YAML value", .repeatable = true};
 }
 
-Option data_option() { return {"data", "FILE", "Read this bar file in place of the scenario's data"}; }
+Option data_option() {
+  return {.name = "data",
+          .value = "FILE",
+          .help = "Read this bar file, folder or pattern in place of the scenario's data",
+          .repeatable = true};
+}
 
 Option device_option() {
   return {"device", "WHICH", "gpu, cpu, an index or part of a name (default: the best GPU, else a CPU)"};
@@ -43,7 +48,8 @@ Option force_option() { return {"force", "", "Replace what barq wrote in DIR bef
 Option json_option() { return {"json", "", "Print JSON"}; }
 
 scenarios::Scenario load_scenario(const Arguments& arguments) {
-  scenarios::Overrides overrides{.settings = arguments.all("set"), .data_file = arguments.text("data")};
+  scenarios::Overrides overrides{.settings = arguments.all("set")};
+  overrides.set_data(arguments.all("data"));
   if (arguments.has("resume")) overrides.format = scenarios::scenario_format_of(arguments.text("out").value_or(""));
   return scenarios::load_scenario(find_scenario(arguments.operand()), overrides);
 }

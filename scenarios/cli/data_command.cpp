@@ -9,6 +9,7 @@
 
 #include "cli/bar_file.hpp"
 #include "report/text.hpp"
+#include "study/plan/bar_files.hpp"
 
 namespace barq::cli {
 namespace {
@@ -32,7 +33,7 @@ std::string name_of_mark(char mark) {
   }
 }
 
-void print_bar_file_json(const env::BarFile& file) {
+nlohmann::ordered_json bar_file_json(const env::BarFile& file) {
   using Json = nlohmann::ordered_json;
   const auto& [bars, read, format, findings, warnings] = file;
   Json json{{"read",
@@ -68,7 +69,7 @@ void print_bar_file_json(const env::BarFile& file) {
     }
     json["warnings"].push_back(entry);
   }
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  return json;
 }
 
 void print_bar_file(const env::BarFile& file) {
@@ -99,6 +100,23 @@ void print_bar_file(const env::BarFile& file) {
                            env::format_time(bars.time.front()), env::format_time(bars.time.back()), point));
   if (file.warnings.empty()) line("Faults", "none found");
   for (const Warning& warning : file.warnings) line("Warning", fmt::format("[{}] {}", warning.code, warning.message));
+}
+
+void print_symbols(const std::vector<env::SymbolFile>& symbols) {
+  std::vector<std::vector<std::string>> rows{{"Symbol", "bars", "of", "from", "to", "faults"}};
+  for (const auto& [symbol, file] : symbols) {
+    rows.push_back({scenarios::printable(symbol), scenarios::grouped(static_cast<double>(file.bars.size())),
+                    env::format_duration({.seconds = env::bar_period(file.bars)}),
+                    env::format_time(file.bars.time.front()), env::format_time(file.bars.time.back()),
+                    std::to_string(file.warnings.size())});
+  }
+  scenarios::print_table(std::cout, rows);
+  for (const auto& [symbol, file] : symbols) {
+    for (const Warning& warning : file.warnings) {
+      scenarios::print_wrapped(std::cout, "Warning  ",
+                               fmt::format("{}: [{}] {}", symbol, warning.code, warning.message));
+    }
+  }
 }
 
 void write_feature_table(const std::string& path, const env::Bars& bars, const env::FeatureSettings& settings) {
@@ -139,11 +157,20 @@ int show_bar_file(const Arguments& arguments) {
   env::ReadOptions options = scenario.read_options();
   options.strict = options.strict || arguments.has("strict");
 
-  const env::BarFile file = env::read_bars(arguments.operand(), options);
+  const auto symbols = scenarios::read_symbol_files(scenarios::expand_paths(scenario.data.paths()), options);
+  if (symbols.size() > 1 && (bars_path || features_path)) {
+    throw InputError(fmt::format("--write and --features take one symbol, not {}: name one file", symbols.size()));
+  }
+  const env::BarFile& file = symbols.front().file;
   if (features_path) write_feature_table(*features_path, file.bars, scenario.features);
   if (bars_path) env::write_bars(*bars_path, file.bars);
   if (arguments.has("json")) {
-    print_bar_file_json(file);
+    nlohmann::ordered_json json;
+    for (const env::SymbolFile& one : symbols)
+      (symbols.size() > 1 ? json["symbols"][one.symbol] : json) = bar_file_json(one.file);
+    fmt::print("{}\n", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  } else if (symbols.size() > 1) {
+    print_symbols(symbols);
   } else {
     print_bar_file(file);
   }
@@ -155,8 +182,10 @@ int show_bar_file(const Arguments& arguments) {
 Command data_command() {
   return {.name = "data",
           .summary = "Show what the reader makes of a bar file, and what is wrong with it",
-          .details = "--set takes the keys of a scenario's data and features sections.",
-          .operands = {"FILE"},
+          .details =
+              "FILE may be a folder or a pattern; several symbols get a line each. --set takes the keys of a "
+              "scenario's data and features sections.",
+          .operands = {"FILE..."},
           .options = {json_option(),
                       set_option(),
                       {"strict", "", "Refuse a file that needs a row dropped or repaired"},

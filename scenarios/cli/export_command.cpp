@@ -11,9 +11,11 @@
 #include "export/guide.hpp"
 #include "export/policy_graph.hpp"
 #include "export/vectors.hpp"
+#include "study/judge/evaluation.hpp"
 #include "study/judge/provenance.hpp"
 #include "study/plan/dataset.hpp"
 #include "study/plan/design.hpp"
+#include "study/train/inputs.hpp"
 
 namespace barq::cli {
 namespace {
@@ -51,12 +53,18 @@ std::filesystem::path onnx_path(const Arguments& arguments) {
   return path;
 }
 
-env::Bars example_bars(const Arguments& arguments, const scenarios::Scenario& scenario, const agent::Model& model) {
-  if (!arguments.has("data")) return scenarios::made_up_bars(model);
-  const auto source = scenarios::load_source(scenario);
-  warn(source.warnings);
-  warn(scenarios::usage_warnings(model, *source.bars));
-  return *source.bars;
+/// Gives the bars for the worked examples. Where each symbol has its own agent, `model` becomes that of the bars.
+env::Bars example_bars(const Arguments& arguments, agent::Model& model) {
+  if (!arguments.has("data")) {
+    if (model.others.empty()) return scenarios::made_up_bars(model);
+    throw InputError("This model has an agent for each symbol. Give --data with the file of the one to export.");
+  }
+  const auto deployment = scenarios::Deployment::load(arguments.operand(), model_overrides(arguments));
+  if (deployment.source.symbols.size() > 1) throw InputError("barq export takes one symbol. Give --data one file.");
+  warn(deployment.source.warnings);
+  model = deployment.model_of(0);
+  return scenarios::reads_cost(model.features) ? scenarios::with_cost(deployment.market_of(0))
+                                               : *deployment.source.bars;
 }
 
 int export_policy(const Arguments& arguments) {
@@ -68,7 +76,7 @@ int export_policy(const Arguments& arguments) {
   model.choice = {scenario.agent.choice, scenario.agent.cvar_alpha};
   model.long_only = model.long_only || scenario.market.long_only;
 
-  const env::Bars bars = example_bars(arguments, scenario, model);
+  const env::Bars bars = example_bars(arguments, model);
   const scenarios::OnnxGraph graph = scenarios::policy_graph(model);
   const std::filesystem::path vectors = beside(".vectors.json");
   const std::string guide = scenarios::porting_guide(model, scenario.market, graph, vectors.filename().string());

@@ -8,7 +8,7 @@ namespace {
 int replay_actions(const Arguments& arguments) {
   const scenarios::Scenario scenario = load_scenario(arguments);
   scenarios::FolderStore folder = output_folder(arguments);
-  warn(replay_decisions(scenario, {}, arguments.text("actions").value_or(""), folder).warnings);
+  warn(replay_decisions(scenario, {}, {arguments.text("actions").value_or("")}, folder).warnings);
   print_outcome(folder);
   return exit_done;
 }
@@ -19,7 +19,8 @@ Command replay_command() {
   return {.name = "replay",
           .summary = "Trade given decisions through the market, and judge them",
           .details =
-              "Each row of the file is the time of the bar observed and buy, sell or flat. The order fills at "
+              "Each row of the file is the time of the bar observed and buy, sell or flat; with several symbols the "
+              "rows are time,symbol,action. The order fills at "
               "the next bar's open, and the position is held on bars without a row. Nothing is learned or "
               "split, and no OpenCL device is needed.",
           .operands = {"SCENARIO"},

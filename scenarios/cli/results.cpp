@@ -21,12 +21,19 @@ void print_outcome(const scenarios::FolderStore& folder) {
              scenarios::printable((folder.path() / scenarios::file_names::report).string()));
 }
 
-Option bars_option() { return {.name = "data", .value = "FILE", .help = "The bars to use", .required = true}; }
+Option bars_option() {
+  return {.name = "data",
+          .value = "FILE",
+          .help = "The bars to use: a file, a folder or a pattern",
+          .required = true,
+          .repeatable = true};
+}
 
 Option choice_option() { return {"choice", "RULE", "Choose by mean, cvar, probability or mode (default: as trained)"}; }
 
 scenarios::Overrides model_overrides(const Arguments& arguments) {
-  scenarios::Overrides overrides{arguments.all("set"), arguments.text("data")};
+  scenarios::Overrides overrides{arguments.all("set")};
+  overrides.set_data(arguments.all("data"));
   constexpr auto rules = names_of(agent::Choice{});
   if (const auto rule = arguments.choice("choice", {rules.begin(), rules.end()})) {
     overrides.settings.push_back("agent.choice=" + *rule);

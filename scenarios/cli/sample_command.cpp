@@ -58,7 +58,7 @@ int sample_continuations(const Arguments& arguments) {
   agent::PretrainSettings pretraining = scenario.pretrain;
   if (pretraining.updates == 0) pretraining.updates = default_pretraining_updates;
 
-  const scenarios::BarSource source = scenarios::load_source(scenario);
+  const scenarios::BarSource source = scenarios::load_one_symbol(scenario, "barq sample");
   warn(source.warnings);
   const env::Bars& bars = *source.bars;
   const env::Split split = env::make_splits(bars, scenario.split, scenario.features).back();

@@ -88,6 +88,15 @@ void find_paths_ending(const Rule& rule, const std::string& path, const std::str
   }
 }
 
+/// In "BRK.B.swap.long", the name ends before the first part that is a key of `entry`.
+std::size_t name_length(std::string_view path, const Rule& entry) {
+  for (std::size_t dot = path.find('.'); dot != std::string_view::npos; dot = path.find('.', dot + 1)) {
+    const std::string_view rest = path.substr(dot + 1);
+    if (entry.field(rest.substr(0, rest.find('.'))) != nullptr) return dot;
+  }
+  return path.size();
+}
+
 std::string value_advice(const Rule& rule, const Value& value) {
   const std::string& text = value.text;
   if (rule.kind == Rule::Kind::choice) return did_you_mean(text, rule.words);
@@ -119,9 +128,13 @@ Value Conformer::conform(const Rule& rule, const Value& value, const std::string
 Value Conformer::conform_kind(const Rule& rule, const Value& value, const std::string& path) const {
   if (rule.kind == Rule::Kind::reference) return conform(rule.target(), value, path);
   if (rule.kind == Rule::Kind::list && value.is_list()) return conform_list(rule, value, path);
+  if (rule.kind == Rule::Kind::list && rule.single && !value.is_mapping()) {
+    return conform_list(rule, {.kind = Value::Kind::list, .items = std::vector(value.is_null() ? 0 : 1, value)}, path);
+  }
   // A section whose lines are all commented out is null.
   if (value.is_mapping() || value.is_null()) {
     if (rule.kind == Rule::Kind::record) return conform_record(rule, value, path);
+    if (rule.kind == Rule::Kind::by_name) return conform_by_name(rule, value, path);
     if (rule.kind == Rule::Kind::key_paths) return value.is_null() ? Value::mapping() : value;
   }
   if (rule.kind == Rule::Kind::any_of) {
@@ -171,6 +184,14 @@ Value Conformer::conform_record(const Rule& rule, const Value& value, const std:
   return record;
 }
 
+Value Conformer::conform_by_name(const Rule& rule, const Value& value, const std::string& path) const {
+  Value entries = Value::mapping();
+  for (const Value& entry : value.items) {
+    entries.items.push_back(conform(rule.parts.front(), entry, join_path(path, excerpt(entry.name))));
+  }
+  return entries;
+}
+
 std::vector<Conformer::Step> Conformer::steps_to(std::string_view path, int line) const {
   std::vector<Step> steps;
   std::string walked;
@@ -180,12 +201,14 @@ std::vector<Conformer::Step> Conformer::steps_to(std::string_view path, int line
       steps.push_back({std::string(path), &rule.parts.front()});
       return steps;
     }
-    const std::string key(path.substr(0, path.find('.')));
-    if (rule.kind != Rule::Kind::record) {
+    const bool by_name = rule.kind == Rule::Kind::by_name;
+    const std::string key(path.substr(0, by_name ? name_length(path, rule.parts.front()) : path.find('.')));
+    if (rule.kind != Rule::Kind::record && !by_name) {
       source_.refuse(line, fmt::format("{} has no key '{}'; it is {}.", walked, excerpt(key), describe(rule)));
     }
-    if (rule.field(key) == nullptr) refuse_key(rule, walked, key, line);
-    steps.push_back({key, rule.field(key)});
+    const Rule* field = by_name ? &rule.parts.front() : rule.field(key);
+    if (field == nullptr) refuse_key(rule, walked, key, line);
+    steps.push_back({key, field});
     if (key.size() == path.size()) return steps;
     walked = join_path(walked, key);
     path.remove_prefix(key.size() + 1);

@@ -32,6 +32,7 @@ class Conformer {
   Value conform_kind(const Rule& rule, const Value& value, const std::string& path) const;
   Value conform_list(const Rule& rule, const Value& value, const std::string& path) const;
   Value conform_record(const Rule& rule, const Value& value, const std::string& path) const;
+  Value conform_by_name(const Rule& rule, const Value& value, const std::string& path) const;
   [[noreturn]] void refuse_value(const Rule& rule, const Value& value, const std::string& path) const;
   [[noreturn]] void refuse_key(const Rule& record, const std::string& path, const std::string& key, int line) const;
 

@@ -75,8 +75,9 @@ void KeyTable::apply(Scenario& scenario, const Value& document, const Source& so
 void KeyTable::apply_section(Scenario& scenario, const Rule& rule, const Value& mapping, const std::string& path,
                              const Source& source, Places* places) const {
   const auto is_given = [&](const std::string& key) {
-    return std::any_of(mapping.items.begin(), mapping.items.end(),
-                       [&](const Value& entry) { return join_path(path, entry.name) == key && !entry.is_null(); });
+    return std::any_of(mapping.items.begin(), mapping.items.end(), [&](const Value& entry) {
+      return join_path(path, entry.name) == key && !entry.is_null() && !(entry.is_list() && entry.items.empty());
+    });
   };
   for (const auto& [one, other] : exclusive_) {
     if (is_given(one) && is_given(other)) {

@@ -115,6 +115,7 @@ void add_synthetic_keys(KeyTable& keys);
 void add_split_keys(KeyTable& keys);
 void add_feature_keys(KeyTable& keys);
 void add_market_keys(KeyTable& keys);
+void add_symbol_keys(KeyTable& keys);
 void add_agent_keys(KeyTable& keys);
 void add_network_keys(KeyTable& keys);
 void add_training_keys(KeyTable& keys);

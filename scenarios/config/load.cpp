@@ -106,6 +106,11 @@ Scenario scenario_from(const Value& document, const Source& source, const Overri
   key_table().apply(scenario, document, source, &places);
   for (const std::string& setting : overrides.settings) apply_setting(scenario, setting, places);
   if (overrides.data_file) apply_key(scenario, "data.file", Value::word(*overrides.data_file), {"--data"}, &places);
+  if (!overrides.data_files.empty()) {
+    Value files = Value::list();
+    for (const std::string& file : overrides.data_files) files.items.push_back(Value::word(file));
+    apply_key(scenario, "data.files", files, {"--data"}, &places);
+  }
   if (overrides.bars_given) scenario.data = {.options = scenario.data.options, .given = true};
   key_table().apply_defaults(scenario, places);
   try {
@@ -132,6 +137,10 @@ std::string get_key(const Scenario& scenario, std::string_view path) {
     value = value->find(step->items.front().name);
   }
   return value == nullptr ? "null" : flow_yaml(*value);
+}
+
+std::string section_yaml(const Scenario& scenario, const std::string& name) {
+  return flow_yaml(key_table().write_key(scenario, *key_table().root().field(name), name));
 }
 
 bool takes_whole_numbers(std::string_view path) {

@@ -18,6 +18,12 @@ struct Overrides {
   std::optional<std::string> data_file;  ///< Replaces data.file or data.synthetic.
   bool bars_given = false;               ///< Bars from memory replace them.
   std::optional<std::size_t> format;     ///< Of a scenario that states none. Unset: the latest.
+  std::vector<std::string> data_files;   ///< As `data_file`, for several.
+
+  void set_data(const std::vector<std::string>& paths) {
+    if (paths.size() == 1) data_file = paths.front();
+    if (paths.size() > 1) data_files = paths;
+  }
 };
 
 /// Reads and checks a scenario. Paths in the result are absolute. A run folder's scenario.yaml that states no format
@@ -40,6 +46,9 @@ void set_key(Scenario& scenario, std::string_view path, std::string_view yaml, c
 
 /// One key's value as YAML on one line.
 std::string get_key(const Scenario& scenario, std::string_view path);
+
+/// A section at the top, such as "market", as YAML on one line.
+std::string section_yaml(const Scenario& scenario, const std::string& name);
 
 /// Whether values drawn from a range must be rounded for this key.
 bool takes_whole_numbers(std::string_view path);

@@ -81,7 +81,7 @@ class SchemaWriter {
       case Rule::Kind::path:
         return Value::mapping("type", list_of_words({"string", "number"}));
       case Rule::Kind::list:
-        return of_type("array")
+        return (rule.single ? Value::mapping("type", list_of_words({"array", "string", "null"})) : of_type("array"))
             .add("items", of_rule(rule.parts.front(), path + "[]"))
             .add("minItems", to_value(rule.min))
             .add("maxItems", to_value(rule.max))
@@ -92,6 +92,9 @@ class SchemaWriter {
         return of_alternatives(rule, path);
       case Rule::Kind::key_paths:
         return of_key_paths();
+      case Rule::Kind::by_name:
+        return Value::mapping("type", list_of_words({"object", "null"}))
+            .add("additionalProperties", of_rule(rule.parts.front(), path + "|"));
       case Rule::Kind::reference:
         return of_reference(rule);
     }

@@ -91,6 +91,8 @@ Rule list(Rule item, std::size_t min, std::size_t max) {
           .parts = {std::move(item)}};
 }
 
+Rule one_or_list(const Rule& item, std::size_t max) { return with_flag(list(item, 0, max), &Rule::single); }
+
 Rule record(std::vector<Rule> fields) { return {.kind = Rule::Kind::record, .parts = std::move(fields)}; }
 
 Rule one_field_of(std::vector<Rule> fields) { return with_flag(record(std::move(fields)), &Rule::single); }
@@ -99,6 +101,10 @@ Rule any_of(std::vector<Rule> alternatives) { return {.kind = Rule::Kind::any_of
 
 Rule key_paths(Rule entry) {
   return {.kind = Rule::Kind::key_paths, .form = "a mapping from key paths", .parts = {std::move(entry)}};
+}
+
+Rule by_name(std::string form, Rule entry) {
+  return {.kind = Rule::Kind::by_name, .form = std::move(form), .parts = {std::move(entry)}};
 }
 
 Rule reference(std::string form, const Rule& (*target)()) {

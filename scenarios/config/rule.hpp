@@ -14,7 +14,7 @@ namespace barq::scenarios {
 
 /// What values a key takes. Checking, messages, the JSON Schema and the reference are all made from it.
 struct Rule {
-  enum class Kind { truth, whole, number, choice, text, path, list, record, any_of, key_paths, reference };
+  enum class Kind { truth, whole, number, choice, text, path, list, record, any_of, key_paths, by_name, reference };
 
   Kind kind = Kind::text;
   std::string name;  ///< The key, in a field of a record.
@@ -31,7 +31,7 @@ struct Rule {
   std::string form;  ///< Words for the value in messages, where the kind does not say enough.
 
   std::vector<Rule> parts;  ///< A list's item, a record's fields, or the alternatives.
-  bool single = false;      ///< A record that takes exactly one of its fields.
+  bool single = false;      ///< A record that takes exactly one of its fields, or a list that takes a bare item.
   bool distinct = false;    ///< A list without repeats.
   const Rule& (*target)() = nullptr;
 
@@ -62,11 +62,15 @@ Rule text(std::string form = "text");
 /// Made absolute from the folder of the scenario.
 Rule path();
 Rule list(Rule item, std::size_t min, std::size_t max);
+/// A list, or one item by itself.
+Rule one_or_list(const Rule& item, std::size_t max);
 Rule record(std::vector<Rule> fields);
 Rule one_field_of(std::vector<Rule> fields);
 Rule any_of(std::vector<Rule> alternatives);
 /// A mapping from key paths to values of one rule, which the key's own reader checks.
 Rule key_paths(Rule entry);
+/// A mapping from the user's own names, which may hold dots, to records of one rule.
+Rule by_name(std::string form, Rule entry);
 /// For a rule that holds itself. `form` names it in messages and in the schema.
 Rule reference(std::string form, const Rule& (*target)());
 /// A choice whose field holds the word itself.

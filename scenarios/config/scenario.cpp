@@ -1,10 +1,13 @@
 #include "config/scenario.hpp"
 
+#include "barq/env/market.hpp"
+
 namespace barq::scenarios {
 
 env::ReadOptions Scenario::read_options() const {
   env::ReadOptions options = data.options;
   options.extra = features.extra;
+  std::erase(options.extra, env::cost_column);
   return options;
 }
 

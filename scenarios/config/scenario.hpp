@@ -3,7 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "barq/agent/pretrain_settings.hpp"
 #include "barq/agent/settings.hpp"
@@ -15,6 +18,7 @@
 #include "barq/env/verdict.hpp"
 #include "barq/nn/network_spec.hpp"
 #include "config/tune_spec.hpp"
+#include "config/value.hpp"
 
 namespace barq::scenarios {
 
@@ -22,15 +26,20 @@ namespace barq::scenarios {
 constexpr std::size_t scenario_format = 2;
 
 constexpr std::size_t max_seeds = 4096;
+constexpr std::size_t max_symbols = 10'000;
 constexpr std::size_t max_trials = 100'000;
 constexpr std::size_t max_updates = 1'000'000'000;
 
-/// A checked scenario has a file, a synthetic market, or bars that the caller gives.
+/// A checked scenario has a file, files, a synthetic market, or bars that the caller gives.
 struct DataSettings {
   std::filesystem::path file;
   std::optional<env::SyntheticSettings> synthetic;
   env::ReadOptions options;  ///< Without `extra`; read_options() adds it.
   bool given = false;        ///< The bars come from memory. It is no key.
+  std::vector<std::filesystem::path> files;
+
+  /// `file` or `files`. Each may be a folder or a pattern.
+  std::vector<std::filesystem::path> paths() const { return file.empty() ? files : std::vector{file}; }
 };
 
 /// The keys of `training` that say where a run starts, and when it validates, saves and stops.
@@ -49,9 +58,12 @@ struct Scenario {
   DataSettings data;
   env::SplitSettings split;
   env::FeatureSettings features;
-  env::MarketRules market;
+  env::MarketRules market{.size = {env::Sizing::Kind::split}};  ///< rules_of() adds a symbol's own keys.
+  std::vector<std::filesystem::path> rates;
+  std::map<std::string, Value> symbols;  ///< Checked market keys, by symbol.
   env::RewardRules reward;
   agent::AgentSettings agent;
+  bool pooled = true;
   nn::NetworkSpec network;  ///< Without its window and features; network_spec() adds them.
   agent::TrainingSettings training;
   agent::PretrainSettings pretrain;
@@ -61,6 +73,9 @@ struct Scenario {
 
   env::ReadOptions read_options() const;
   nn::NetworkSpec network_spec() const;
+
+  /// Without a rate. Among several symbols, a name that starts with a currency pair overrules market.quote.
+  env::MarketRules rules_of(const std::string& symbol, bool alone = false) const;
 };
 
 }  // namespace barq::scenarios

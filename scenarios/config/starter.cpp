@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
+#include "barq/env/basket.hpp"
+#include "barq/env/currency.hpp"
+#include "config/fields.hpp"
 #include "config/load.hpp"
 #include "config/value.hpp"
 
@@ -31,36 +35,95 @@ void fit_features(Scenario& scenario, const env::Bars& bars, StarterNotes& notes
   notes["split.test"] = "held out, and evaluated once";
 }
 
-/// `bars` end with the training part, so that held-out bars cannot change a cost in training.
-void fit_costs(Scenario& scenario, const env::Bars& bars, StarterNotes& notes) {
-  notes["market.cash"] = "in the quote currency";
-  notes["market.size"] = "of equity; or {units: N}; or {lots: L} with contract_size";
+/// As a price distance, among the spreads above 0 before `end`.
+std::optional<double> median_spread(const env::Bars& bars, env::Time end) {
   std::vector<double> spreads;
-  std::copy_if(bars.spread.begin(), bars.spread.end(), std::back_inserter(spreads),
-               [](double spread) { return spread > 0; });
-  if (spreads.empty()) {
-    const auto saturdays =
-        std::count_if(bars.time.begin(), bars.time.end(), [](env::Time at) { return env::weekday(at) == 5; });
-    const bool crypto = saturdays * 10 > std::ssize(bars.time);
-    scenario.market.commission.rate = crypto ? 0.001 : 0.0001;
-    notes["market.spread"] = "no spreads in the training bars: put in your broker's, as a price distance";
-    notes["market.commission.rate"] = "a guess, as a share of the traded value on each side: put in your broker's";
-    return;
-  }
+  std::ranges::copy_if(std::span(bars.spread).first(std::min(bars.spread.size(), bars.index_at(end))),
+                       std::back_inserter(spreads), [](double spread) { return spread > 0; });
+  if (spreads.empty()) return std::nullopt;
   const auto median = spreads.begin() + std::ssize(spreads) / 2;
   std::nth_element(spreads.begin(), median, spreads.end());
-  scenario.market.min_spread = std::round(*median) / std::round(1 / bars.point);
-  notes["market.spread"] = fmt::format("the file's column, in points of {:g}", bars.point);
-  notes["market.min_spread"] = "its median above 0 in training, since exports hold only a bar's lowest spread";
-  notes["market.commission.rate"] = "a share of the traded value on each side; or per_lot";
+  return std::round(*median) / std::round(1 / bars.point);
 }
 
-void fit_data(Scenario& scenario, const env::BarFile& file, StarterNotes& notes) {
-  notes["data.file"] = "";
+/// `times` end with the training part, so that held-out bars cannot change a cost in training.
+void fit_costs(Scenario& scenario, const std::vector<env::SymbolFile>& symbols, std::span<const env::Time> times,
+               StarterNotes& notes) {
+  const std::string floor_note = "its median above 0 in training, since exports hold only a bar's lowest spread";
+  bool all_have_spreads = true;
+  for (const auto& [name, file] : symbols) {
+    const std::optional<double> spread = median_spread(file.bars, times.back() + 1);
+    all_have_spreads = all_have_spreads && spread;
+    if (!spread) continue;
+    if (symbols.size() == 1) {
+      scenario.market.min_spread = *spread;
+      notes["market.min_spread"] = floor_note;
+    } else {
+      scenario.symbols[name] = Value::mapping("min_spread", to_value(*spread));
+      notes["market.symbols." + name] = name == symbols.front().symbol ? floor_note : "";
+    }
+  }
+  if (all_have_spreads) {
+    notes["market.spread"] = symbols.size() == 1
+                                 ? fmt::format("the file's column, in points of {:g}", symbols.front().file.bars.point)
+                                 : "each file's column";
+    notes["market.commission.rate"] = "a share of the traded value on each side; or per_lot";
+    return;
+  }
+  const auto saturdays = std::ranges::count_if(times, [](env::Time at) { return env::weekday(at) == 5; });
+  const bool crypto = saturdays * 10 > std::ssize(times);
+  scenario.market.commission.rate = crypto ? 0.001 : 0.0001;
+  notes["market.spread"] = "no spreads in the training bars: put in your broker's, as a price distance";
+  notes["market.commission.rate"] = "a guess, as a share of the traded value on each side: put in your broker's";
+}
+
+/// The first currency, USD before the quotes, into which the symbols themselves convert every quote.
+std::string convertible_currency(const std::vector<env::SymbolFile>& symbols) {
+  std::vector<env::PairHistory> pairs;
+  std::vector<std::string> currencies{"USD"};
+  for (const auto& [name, file] : symbols) {
+    const std::optional<env::CurrencyPair> pair = env::currency_pair(name);
+    if (!pair) continue;
+    pairs.push_back({*pair, std::shared_ptr<const env::Bars>(std::shared_ptr<void>(), &file.bars)});
+    currencies.push_back(pair->quote);
+  }
+  for (const std::string& currency : pairs.empty() ? std::vector<std::string>{} : currencies) {
+    try {
+      for (const auto& [pair, bars] : pairs) {
+        if (pair.quote != currency) const env::ExchangeRate checked(pair.quote, currency, pairs, *bars);
+      }
+      return currency;
+    } catch (const InputError&) {  // The next currency may do.
+    }
+  }
+  return {};
+}
+
+void fit_account(Scenario& scenario, const std::vector<env::SymbolFile>& symbols, StarterNotes& notes) {
+  if (symbols.size() == 1) {
+    scenario.market.size = {};
+    notes["market.cash"] = "in the quote currency, unless you set currency";
+    notes["market.size"] = "of equity; or {units: N}; or {lots: L} with contract_size";
+    return;
+  }
+  scenario.market.size = {env::Sizing::Kind::volatility, 0.1};
+  scenario.market.currency = convertible_currency(symbols);
+  notes["market.cash"] = "";
+  notes["market.size"] = "a yearly target for the whole account";
+  notes["market.currency"] = "of your account; list further pairs for conversion under rates";
+  notes["agent.pooled"] = "one agent for all symbols; false trains one for each";
+  notes["agent.vmin"] = "in bars' volatilities; auto is fitted to the training part";
+  notes.erase("features.volatility_scaled");
+}
+
+void fit_data(Scenario& scenario, const std::vector<env::SymbolFile>& symbols, StarterNotes& notes) {
+  notes[scenario.data.files.empty() ? "data.file" : "data.files"] = "";
   notes["data.strict"] = "true refuses a file that needs a row dropped or repaired";
-  const auto& columns = file.format.columns;
-  if (std::any_of(columns.begin(), columns.end(),
-                  [](const auto& column) { return column.first == "adjusted_close"; })) {
+  const auto has_adjusted_close = [](const env::SymbolFile& one) {
+    return std::ranges::any_of(one.file.format.columns,
+                               [](const auto& column) { return column.first == "adjusted_close"; });
+  };
+  if (std::ranges::all_of(symbols, has_adjusted_close)) {
     scenario.data.options.adjusted = true;
     notes["data.adjusted"] = "prices adjusted for splits and dividends";
   }
@@ -72,7 +135,7 @@ std::string annotated_yaml(const Value& mapping, const std::string& path, const 
   std::string text;
   for (const Value& entry : mapping.items) {
     const std::string key = path + entry.name;
-    const std::string start = fmt::format("{:{}}{}:", "", indent, entry.name);
+    const std::string start = fmt::format("{:{}}{}:", "", indent, flow_yaml(Value::word(entry.name)));
     if (const auto note = notes.find(key); note != notes.end()) {
       const std::string line = fmt::format("{} {}", start, flow_yaml(entry));
       text += note->second.empty() ? line + '\n' : fmt::format("{:<31} # {}\n", line, note->second);
@@ -86,10 +149,15 @@ std::string annotated_yaml(const Value& mapping, const std::string& path, const 
 
 }  // namespace
 
-std::string starter_scenario(const std::filesystem::path& path, const env::BarFile& file,
-                             const std::vector<std::string>& settings) {
-  const env::Bars& bars = file.bars;
-  const Scenario plain = parse_scenario("{}", "scenario.yaml", {.data_file = path.string()});
+std::string starter_scenario(const std::vector<std::filesystem::path>& paths,
+                             const std::vector<env::SymbolFile>& symbols, const std::vector<std::string>& settings) {
+  std::vector<const env::Bars*> histories(symbols.size());
+  std::ranges::transform(symbols, histories.begin(), [](const env::SymbolFile& one) { return &one.file.bars; });
+  const env::Bars bars = env::make_calendar(histories);
+  Overrides data;
+  for (const std::filesystem::path& path : paths) data.data_files.push_back(path.string());
+  if (symbols.size() == 1) data = {.data_file = paths.front().string()};
+  const Scenario plain = parse_scenario("{}", "scenario.yaml", data);
   Scenario scenario = plain;
   StarterNotes notes{{"seeds", "independent agents; the policy averages them"},
                      {"agent.gamma", "how far ahead it looks; 0 is one bar"},
@@ -98,19 +166,24 @@ std::string starter_scenario(const std::filesystem::path& path, const env::BarFi
                      {"agent.vmax", ""},
                      {"network.encoder", "or mlp, conv, resnet"},
                      {"training.updates", ""}};
-  fit_data(scenario, file, notes);
-  fit_features(scenario, bars, notes);
+  fit_data(scenario, symbols, notes);
+  fit_features(scenario, **std::ranges::max_element(histories, {}, &env::Bars::size), notes);
+  fit_account(scenario, symbols, notes);
   const auto with_settings = [&] { return parse_scenario(to_yaml(scenario), "scenario.yaml", {.settings = settings}); };
   const Scenario asked = with_settings();
-  fit_costs(scenario, bars.slice({0, env::make_splits(bars, asked.split, asked.features).front().train.end}), notes);
+  fit_costs(scenario, symbols,
+            std::span(bars.time).first(env::make_splits(bars, asked.split, asked.features).front().train.end), notes);
   scenario = with_settings();
   for (const Difference& difference : differences(plain, scenario)) notes.try_emplace(difference.path);
+  notes.erase("market.symbols");
+  for (const auto& [name, keys] : scenario.symbols) notes.try_emplace("market.symbols." + name);
 
   constexpr std::size_t enough_bars = 2000;
   return fmt::format(
-      "# {} bars of {} from {} to {}.{}\n"
+      "# {}{} bars of {} from {} to {}.{}\n"
       "# Run it with `barq run THIS_FILE --out runs/first`; `barq check THIS_FILE` shows every key.\n{}",
-      bars.size(), env::format_duration({.seconds = env::bar_period(bars)}), env::format_time(bars.time.front()),
+      symbols.size() > 1 ? fmt::format("{} symbols, ", symbols.size()) : "", bars.size(),
+      env::format_duration({.seconds = env::bar_period(bars)}), env::format_time(bars.time.front()),
       env::format_time(bars.time.back()),
       bars.size() < enough_bars ? " That is too few to learn from: export thousands." : "",
       annotated_yaml(parse_yaml(to_yaml(scenario), {.name = "the starter scenario"}), "", notes, 0));

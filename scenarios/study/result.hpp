@@ -46,6 +46,7 @@ struct AgentTraining {
   std::size_t chosen_update = 0;  ///< Whose weights were kept.
   bool diverged = false;          ///< Then it is no part of the policy.
   bool stopped_early = false;
+  std::string symbol;  ///< Where each has its own agent.
 };
 
 /// A seed, or the informed trader, alone on the held-out bars.
@@ -74,6 +75,7 @@ struct PolicyView {
   agent::Calibration calibration;
   std::optional<agent::ClippedMass> clipped_targets;  ///< The seeds' mean at their chosen updates; unset in evaluate.
   std::vector<Glimpse> glimpses;                      ///< Up to 400, evenly spaced.
+  std::string symbol;                                 ///< Among several, the one that all this is of.
 };
 
 /// `dropped`: halving stopped it before its last round.
@@ -112,6 +114,8 @@ struct Search {
 struct SymbolResult {
   std::string name;  ///< The user's text.
   std::shared_ptr<const env::Bars> bars;
+  env::Ledger ledger;  ///< On its own bars. Its equity is the cash plus what this symbol made.
+  env::Performance figures;
 };
 
 struct Result {
@@ -120,13 +124,15 @@ struct Result {
   std::string scenario_yaml;
   std::shared_ptr<const env::Bars> bars;  ///< The account's calendar; with one symbol, that symbol's bars.
   std::vector<SymbolResult> symbols;
+  std::string currency;                    ///< Of all money; empty where it is not known.
   std::optional<DeviceUsed> device;        ///< Unset in replay.
   std::vector<std::string> feature_names;  ///< Empty in replay.
   std::size_t window = 0;
   std::vector<env::Split> splits;  ///< One for each fold. Evaluate and replay have only `test`.
 
-  env::Ledger ledger;              ///< The policy on the held-out bars, all folds joined.
-  std::size_t first_decision = 0;  ///< The bar at which decisions.csv starts, if the ledger starts before it.
+  env::Ledger ledger;                 ///< The policy on the held-out bars, all folds joined.
+  std::vector<double> long_exposure;  ///< As in env::BasketLedger.
+  std::vector<double> short_exposure;
   env::Assessment assessment;
   std::vector<Track> seeds;
   std::optional<Track> informed;  ///< On a synthetic market.
@@ -135,6 +141,8 @@ struct Result {
   std::optional<PolicyView> policy;     ///< Unset in replay.
   std::optional<Search> search;
   std::vector<Warning> warnings;  ///< All of them, the assessment's included.
+
+  bool is_basket() const { return symbols.size() > 1; }
 };
 
 /// The change in equity over one fold's held-out bars.

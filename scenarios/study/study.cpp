@@ -17,12 +17,12 @@ bool begin_run(const Design& design, const kernels::Device& device, Store& store
   if (const auto warning = store.begin(design, device.info().name)) monitor.warn(*warning);
   if (store.finished()) return false;
   monitor.training_begins(design);
-  for (const Warning& warning : design.sources.front()->warnings) monitor.warn(warning);
+  for (const Warning& warning : design.warnings()) monitor.warn(warning);
   return true;
 }
 
 void warn_of_the_rest(const Design& design, const Result& result, const Monitor& monitor) {
-  const std::vector<Warning>& shown = design.sources.front()->warnings;
+  const std::vector<Warning> shown = design.warnings();
   for (const Warning& warning : result.warnings) {
     if (std::find(shown.begin(), shown.end(), warning) == shown.end()) monitor.warn(warning);
   }

@@ -29,7 +29,7 @@ training: {updates: 2000, batch: 16, envs: 4, validate_every: 300, checkpoint_ev
   Scheduler scheduler{learner, JobStore(folder.path())};
 
   std::size_t saved_updates() const { return scheduler.store.load(jobs.back()).record.updates; }
-  Ensemble ensemble() const { return gather_ensemble(jobs, scheduler, 1); }
+  Ensemble ensemble() const { return gather_ensemble(jobs, scheduler); }
 };
 
 TEST_CASE("Bars that the model has seen are inconclusive at best", "[study]") {

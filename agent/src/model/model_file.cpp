@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "barq/nn/parameters.hpp"
+#include "base/atomic_file.hpp"
 #include "model/model_rules.hpp"
 #include "nn/tensor_file.hpp"
 
@@ -52,9 +53,10 @@ std::vector<std::vector<float>> unstack_weights(const nn::TensorFile& file, cons
   return weights;
 }
 
-}  // namespace
+std::string other_model_name(std::size_t index) { return fmt::format("other_model.{}", index); }
 
-void save_model(const Model& model, const std::filesystem::path& path) {
+/// Each of the model's others is a whole model file within a tensor of bytes.
+std::vector<std::byte> model_bytes(const Model& model) {
   require_usable(model);
   const nn::ParameterLayout layout = nn::parameter_layout(model.network);
   nn::TensorFile file{.metadata = {{"settings", settings_json(model)}}, .notes = model.notes};
@@ -68,14 +70,15 @@ void save_model(const Model& model, const std::filesystem::path& path) {
     }
     file.tensors[entry.name] = {true, stacked_shape(entry, model.weights.size()), std::as_bytes(std::span(stack))};
   }
-  nn::write_tensor_file(file, model_kind, path);
+  std::vector<std::vector<std::byte>> others;
+  for (const Model& other : model.others) {
+    const std::vector<std::byte>& bytes = others.emplace_back(model_bytes(other));
+    file.tensors[other_model_name(others.size() - 1)] = {false, {bytes.size()}, bytes};
+  }
+  return nn::tensor_file_bytes(file, model_kind);
 }
 
-Model load_model(const std::filesystem::path& path) {
-  return parse_model(nn::read_tensor_bytes(path, model_kind), path.string());
-}
-
-Model parse_model(std::span<const std::byte> bytes, const std::string& name) {
+Model model_from(std::span<const std::byte> bytes, const std::string& name, bool with_others) {
   nn::TensorFile file = nn::parse_tensor_file(bytes, model_kind, name);
   try {
     Model model = parse_settings(file.metadata["settings"]);
@@ -85,10 +88,28 @@ Model parse_model(std::span<const std::byte> bytes, const std::string& name) {
     model.weights = unstack_weights(file, nn::parameter_layout(model.network));
     model.notes = std::move(file.notes);
     require_usable(model);
+    while (with_others && file.tensors.contains(other_model_name(model.others.size()))) {
+      const std::string other = other_model_name(model.others.size());
+      model.others.push_back(model_from(file.tensors.at(other).bytes, other, false));
+    }
     return model;
   } catch (const InputError& error) {
     nn::refuse_file(model_kind, name, error.what());
   }
 }
+
+}  // namespace
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  const std::vector<std::byte> bytes = model_bytes(model);
+  const std::span<const std::byte> whole(bytes);
+  base::write_atomically(path, {&whole, 1});
+}
+
+Model load_model(const std::filesystem::path& path) {
+  return parse_model(nn::read_tensor_bytes(path, model_kind), path.string());
+}
+
+Model parse_model(std::span<const std::byte> bytes, const std::string& name) { return model_from(bytes, name, true); }
 
 }  // namespace barq::agent

@@ -16,6 +16,8 @@ Bars make_calendar(std::span<const Bars* const> symbols) {
                    std::back_inserter(joined));
     calendar.time = std::move(joined);
   }
+  const auto same_clock = [&](const Bars* bars) { return bars->clock == symbols.front()->clock; };
+  if (!symbols.empty() && std::ranges::all_of(symbols, same_clock)) calendar.clock = symbols.front()->clock;
   constexpr std::array prices{&Bars::open, &Bars::high, &Bars::low, &Bars::close};
   for (const auto price : prices) {
     std::vector<double>& moves = calendar.*price;
@@ -42,6 +44,25 @@ Range range_within(const Bars& bars, const Bars& calendar, Range range) {
     return row < calendar.size() ? bars.index_at(calendar.time[row]) : bars.size();
   };
   return {first_from(range.begin), first_from(range.end)};
+}
+
+std::vector<Warning> merge_warnings(std::span<const std::string> names,
+                                    std::span<const std::vector<Warning>> warnings) {
+  if (names.size() == 1) return warnings.front();
+  std::vector<Warning> merged;
+  for (std::size_t symbol = 0; symbol < names.size(); ++symbol) {
+    for (const Warning& warning : warnings[symbol]) {
+      const auto has_code = [&](const std::vector<Warning>& list) {
+        return std::ranges::find(list, warning.code, &Warning::code) != list.end();
+      };
+      if (has_code(merged)) continue;
+      const auto others = std::ranges::count_if(warnings.subspan(symbol + 1), has_code);
+      merged.push_back(
+          {warning.code, fmt::format("{}{}: {}", names[symbol], others > 0 ? fmt::format(", like {} more", others) : "",
+                                     warning.message)});
+    }
+  }
+  return merged;
 }
 
 Basket::Basket(Market market, std::string name)
@@ -79,25 +100,10 @@ std::size_t Basket::calendar_bar(std::size_t symbol, std::size_t bar) const {
 Basket Basket::with(std::vector<Market> markets) const { return {std::move(markets), names_, calendar()}; }
 
 std::vector<Warning> Basket::warnings(Range range) const {
-  if (size() == 1) return market(0).warnings(range);
-  std::vector<Warning> warnings;
-  std::vector<std::vector<std::string>> concerned;
-  for (std::size_t symbol = 0; symbol < size(); ++symbol) {
-    for (const Warning& warning : market(symbol).warnings(range_of(symbol, range))) {
-      const auto known =
-          std::find_if(warnings.begin(), warnings.end(), [&](const Warning& one) { return one.code == warning.code; });
-      const auto kind = static_cast<std::size_t>(known - warnings.begin());
-      if (known == warnings.end()) warnings.push_back(warning);
-      concerned.resize(warnings.size());
-      if (concerned[kind].empty() || concerned[kind].back() != name(symbol)) concerned[kind].push_back(name(symbol));
-    }
-  }
-  for (std::size_t kind = 0; kind < warnings.size(); ++kind) {
-    const std::size_t others = concerned[kind].size() - 1;
-    warnings[kind].message = fmt::format("{}{}: {}", concerned[kind].front(),
-                                         others > 0 ? fmt::format(" and {} more", others) : "", warnings[kind].message);
-  }
-  return warnings;
+  std::vector<std::vector<Warning>> each(size());
+  for (std::size_t symbol = 0; symbol < size(); ++symbol)
+    each[symbol] = market(symbol).warnings(range_of(symbol, range));
+  return merge_warnings(names_, each);
 }
 
 }  // namespace barq::env

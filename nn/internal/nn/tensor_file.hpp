@@ -32,6 +32,9 @@ struct TensorFile {
 /// Writes PATH.tmp, flushes it to the disk and renames it.
 void write_tensor_file(const TensorFile& file, const FileKind& kind, const std::filesystem::path& path);
 
+/// The same in memory.
+std::vector<std::byte> tensor_file_bytes(const TensorFile& file, const FileKind& kind);
+
 /// Refuses a file that does not start like one of ours before reading the rest.
 std::vector<std::byte> read_tensor_bytes(const std::filesystem::path& path, const FileKind& kind);
 

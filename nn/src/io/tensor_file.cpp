@@ -129,6 +129,15 @@ void write_tensor_file(const TensorFile& file, const FileKind& kind, const std::
   base::write_atomically(path, parts);
 }
 
+std::vector<std::byte> tensor_file_bytes(const TensorFile& file, const FileKind& kind) {
+  const std::string header = make_header(file, kind);
+  const auto start = std::as_bytes(std::span(header));
+  std::vector<std::byte> bytes(start.begin(), start.end());
+  for (const auto& [name, tensor] : file.tensors) bytes.insert(bytes.end(), tensor.bytes.begin(), tensor.bytes.end());
+  reseal(bytes);
+  return bytes;
+}
+
 std::vector<std::byte> read_tensor_bytes(const std::filesystem::path& path, const FileKind& kind) {
   std::error_code error;
   const std::size_t size = std::filesystem::file_size(path, error);

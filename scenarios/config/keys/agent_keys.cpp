@@ -76,6 +76,8 @@ void add_agent_keys(KeyTable& keys) {
            "Rewards summed before bootstrapping.");
   keys.add("agent.first_stage", BARQ_FIELD(agent.first_stage), whole(0, max_updates),
            "Updates that learn the one-step reward alone; the result is the first target.");
+  keys.add("agent.pooled", BARQ_FIELD(pooled), truth(),
+           "Whether one agent learns from all symbols; false trains one for each.");
   add_replay_keys(keys);
   add_target_key(keys);
   add_exploration_keys(keys);

@@ -9,8 +9,8 @@ namespace barq::scenarios {
 namespace {
 
 void check_data_source(const Scenario& scenario) {
-  if (scenario.data.file.empty() && !scenario.data.synthetic && !scenario.data.given) {
-    throw InputError("there are no bars to trade. Set data.file or data.synthetic, or pass --data FILE.");
+  if (scenario.data.paths().empty() && !scenario.data.synthetic && !scenario.data.given) {
+    throw InputError("there are no bars to trade. Set data.file, data.files or data.synthetic, or pass --data FILE.");
   }
 }
 
@@ -138,18 +138,34 @@ void add_preparation_keys(KeyTable& keys) {
 
 void add_data_keys(KeyTable& keys) {
   using namespace rules;
-  keys.section("data", "The bars: a file or a synthetic market. This is the only section that a scenario needs.");
+  keys.section("data",
+               "The bars: a file, several, or a synthetic market. This is the only section that a scenario needs.");
   keys.add(
       "data.file", path().or_null(), "A file of bars, relative to the scenario.",
       [](Scenario& scenario, const Value& value) {
         scenario.data.file = value.text;
-        if (!value.is_null()) scenario.data.synthetic.reset();
+        if (value.is_null()) return;
+        scenario.data.synthetic.reset();
+        scenario.data.files.clear();
       },
       [](const Scenario& scenario) { return write_field(path().or_null(), scenario.data.file); });
+  const Rule files = one_or_list(path(), max_symbols);
+  keys.add(
+      "data.files", files,
+      "Files, folders or patterns such as fx/*.csv, in place of file. A file's stem names its symbol.",
+      [files](Scenario& scenario, const Value& value) {
+        scenario.data.files = read_field<std::vector<std::filesystem::path>>(files, value);
+        if (value.items.empty()) return;
+        scenario.data.synthetic.reset();
+        scenario.data.file.clear();
+      },
+      [files](const Scenario& scenario) { return write_field(files, scenario.data.files); });
   add_format_keys(keys);
   add_preparation_keys(keys);
   add_synthetic_keys(keys);
   keys.exclusive("data.file", "data.synthetic");
+  keys.exclusive("data.file", "data.files");
+  keys.exclusive("data.files", "data.synthetic");
   keys.require(check_data_source);
   keys.require(check_date_range);
 }

@@ -14,18 +14,25 @@ constexpr double widest_distance = 1e12;
 void add_size_key(KeyTable& keys) {
   using namespace rules;
   using Kind = env::Sizing::Kind;
-  const Rule kinds = choice<Kind>({{"fraction", Kind::fraction}, {"units", Kind::units}, {"lots", Kind::lots}});
+  const Rule kinds = choice<Kind>(
+      {{"fraction", Kind::fraction}, {"units", Kind::units}, {"lots", Kind::lots}, {"volatility", Kind::volatility}});
   keys.add(
       "market.size",
       one_field_of({number(0, 10'000).above_min().named("fraction"), number(0, most_money).above_min().named("units"),
-                    number(0, most_money).above_min().named("lots")}),
-      "A new position's size: its value as a fraction of the equity at entry, or a count of units or lots.",
+                    number(0, most_money).above_min().named("lots"), number(0, 5).above_min().named("volatility")})
+          .or_auto(),
+      "Each new position's value as a fraction of the equity, or its units or lots; or the account's yearly "
+      "volatility. "
+      "auto is the whole equity, in equal parts among the symbols.",
       [kinds](Scenario& scenario, const Value& value) {
-        const Value& amount = value.items.front();
-        scenario.market.size = {static_cast<Kind>(code_of(kinds, amount.name)), as_number(amount)};
+        scenario.market.size = {Kind::split};
+        for (const Value& amount : value.items) {
+          scenario.market.size = {static_cast<Kind>(code_of(kinds, amount.name)), as_number(amount)};
+        }
       },
       [kinds](const Scenario& scenario) {
         const env::Sizing& size = scenario.market.size;
+        if (size.kind == Kind::split) return Value::word("auto");
         return Value::mapping(word_of(kinds, static_cast<int>(size.kind)), to_value(size.amount));
       });
 }
@@ -69,9 +76,11 @@ void add_swap_keys(KeyTable& keys) {
   using namespace rules;
   keys.section("market.swap", "What holding a position overnight pays.");
   keys.add("market.swap.long", BARQ_FIELD(market.swap.long_rate), number(-most_money, most_money),
-           "Money per lot and night of a long position; negative is a charge.");
+           "For a long position; negative is a charge.");
   keys.add("market.swap.short", BARQ_FIELD(market.swap.short_rate), number(-most_money, most_money),
            "The same for a short position.");
+  keys.add("market.swap.unit", BARQ_FIELD(market.swap.unit), choice<env::SwapUnit>(),
+           "Money per lot and night, points a night, or percent of the position's value in 360 nights.");
   keys.add("market.swap.rollover", text("a time of day"), "When swap is paid, on the bars' clock.", read_rollover,
            write_rollover);
   const Rule days = choice<int>({{"monday", 0}, {"tuesday", 1}, {"wednesday", 2}, {"thursday", 3}, {"friday", 4}});
@@ -107,13 +116,9 @@ void add_cost_keys(KeyTable& keys) {
 
 void add_reward_keys(KeyTable& keys) {
   using namespace rules;
-  using Kind = env::RewardKind;
   keys.section("reward", "What the agent learns to earn.");
-  keys.add(
-      "reward.kind", BARQ_FIELD(reward.kind),
-      choice<Kind>(
-          {{"net_return", Kind::net_return}, {"volatility_scaled", Kind::volatility_scaled}, {"candle", Kind::candle}}),
-      "Basis points after costs, the same in trailing standard deviations, or weights on the next bar's body.");
+  keys.add("reward.kind", BARQ_FIELD(reward.kind), choice<env::RewardKind>(),
+           "Basis points after costs, the same in trailing standard deviations, or weights on the next bar's body.");
   keys.add("reward.volatility_period", BARQ_FIELD(reward.volatility_period), whole(2, 10'000),
            "Bars in the standard deviation of volatility_scaled.");
   keys.add("reward.right", BARQ_FIELD(reward.right), number(-1000, 1000), "The candle weight on the body's side.");
@@ -126,11 +131,13 @@ void add_reward_keys(KeyTable& keys) {
 
 void add_market_keys(KeyTable& keys) {
   using namespace rules;
-  keys.section("market", "The account and the broker's terms. Money is in the quote currency.");
+  keys.section("market", "The account and the broker's terms.");
   keys.add("market.cash", BARQ_FIELD(market.cash), number(0, most_money).above_min(), "The starting equity.");
   add_size_key(keys);
   keys.add("market.contract_size", BARQ_FIELD(market.contract_size), number(0, most_money).above_min(),
            "Units in a lot, whatever the sizing: 100000 for FX.");
+  keys.add("market.lot_step", BARQ_FIELD(market.lot_step), number(0, most_money),
+           "Sizes are rounded down to a multiple of this many lots; 0 leaves them.");
   add_cost_keys(keys);
   keys.add("market.leverage", BARQ_FIELD(market.leverage), number(0, 10'000).above_min().or_null(),
            "Caps a position's value at this multiple of the equity. Without it, ruin is equity at or below 0.");
@@ -141,6 +148,7 @@ void add_market_keys(KeyTable& keys) {
   add_distance_key(keys, "market.take_profit", &env::MarketRules::take_profit, "Likewise, for the target.");
   keys.add("market.long_only", BARQ_FIELD(market.long_only), truth(), "Whether sell is taken as flat.");
   keys.require([](const Scenario& scenario) { env::validate(scenario.market); });
+  add_symbol_keys(keys);
   add_reward_keys(keys);
 }
 

@@ -14,6 +14,7 @@ void add_synthetic_keys(KeyTable& keys) {
         if (value.is_null()) return data.synthetic.reset();
         if (!data.synthetic) data.synthetic.emplace();
         data.file.clear();
+        data.files.clear();
       },
       [](const Scenario& scenario) { return scenario.data.synthetic ? Value::mapping() : Value{}; });
   keys.add("data.synthetic.kind", BARQ_FIELD(data.synthetic->kind), choice<Kind>(), "The market's rule.");

@@ -5,21 +5,57 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <nlohmann/json.hpp>
 
+#include "barq/env/decisions.hpp"
 #include "base/parallel.hpp"
-#include "study/judge/decision_file.hpp"
-#include "study/judge/judging.hpp"
+#include "study/judge/deciding.hpp"
+#include "study/judge/instrument.hpp"
 #include "study/judge/provenance.hpp"
 #include "study/plan/design.hpp"
+#include "study/store/run_folder.hpp"
 #include "study/train/inputs.hpp"
 
 namespace barq::scenarios {
 namespace {
 
-/// A tuned run's scenario.yaml holds its search, whose trials count against the decisions that came of it.
-std::size_t tries_behind(const Scenario& scenario) {
-  const Design search{.trials = expand_space(scenario)};
-  return std::max<std::size_t>(search.trained_trials(), 1) + scenario.verdict.prior_trials;
+/// A model holds no path. The scenario.yaml beside it, or above a refit, does.
+std::optional<Scenario> scenario_beside(const std::filesystem::path& model_file) {
+  std::filesystem::path folder = model_file.parent_path();
+  if (folder.filename() == file_names::refit) folder = folder.parent_path();
+  try {
+    if (model_file.filename() == file_names::model) return load_scenario(folder / file_names::scenario);
+  } catch (const InputError&) {  // The model alone is enough.
+  }
+  return std::nullopt;
+}
+
+std::vector<std::filesystem::path> input_files(const Terms& terms, const std::filesystem::path& other) {
+  std::vector<std::filesystem::path> files = terms.source->files;
+  files.insert(files.end(), terms.rate_files.begin(), terms.rate_files.end());
+  files.push_back(other);
+  return files;
+}
+
+std::vector<Warning> held_out_support_warnings(const agent::Model& model, const Terms& terms, env::Range range) {
+  if (!model.others.empty()) return {};
+  std::vector<env::Market> markets;
+  std::vector<env::MarketSlot> slots;
+  markets.reserve(terms.rules.size());
+  for (std::size_t symbol = 0; symbol < terms.rules.size(); ++symbol) {
+    const env::Market& market = markets.emplace_back(terms.agent_market(symbol));
+    slots.push_back({&market, env::range_within(market.bars(), *terms.source->bars, range)});
+  }
+  return agent::support_warnings(model.support, agent::sample_returns(slots, model.gamma));
+}
+
+/// As a run of the scenario would have it, so that a replay of its decisions has its baselines.
+env::Duration replay_trend_lookback(const Scenario& scenario, const BarSource& source) {
+  try {
+    return trend_lookback(*source.bars, planned_splits(scenario, source).front().train);
+  } catch (const InputError&) {
+    return trend_lookback(*source.bars, {0, source.bars->size()});
+  }
 }
 
 }  // namespace
@@ -34,10 +70,20 @@ Deployment Deployment::of(agent::Model trained, std::filesystem::path model_file
   Deployment deployment{std::move(model_file), std::move(trained)};
   agent::Model& model = deployment.model;
   overrides.bars_given = !sources.bars.empty();
-  const Scenario& scenario = deployment.scenario = scenario_of(model, deployment.model_file, overrides);
+  Scenario& scenario = deployment.scenario = scenario_of(model, deployment.model_file, overrides);
+  if (const std::optional<Scenario> run = scenario_beside(deployment.model_file)) {
+    if (scenario.rates.empty()) scenario.rates = run->rates;
+    if (!reads_cost(model.features) && model.others.empty()) deployment.trained_name = run->data.file.stem().string();
+  }
   model.choice = {scenario.agent.choice, scenario.agent.cvar_alpha};
-  model.long_only = model.long_only || scenario.market.long_only;
   deployment.source = load_source(scenario, sources);
+  for (const Symbol& symbol : deployment.source.symbols) {
+    if (agent_of_symbol(model, symbol.name) != nullptr) continue;
+    throw InputError(
+        fmt::format("This model has an agent for each symbol that it was trained on, and none for {}. Name "
+                    "the file as it was, or train with agent.pooled: true.",
+                    excerpt(symbol.name)));
+  }
   for (const Warning& warning : usage_warnings(model, *deployment.source.bars)) {
     deployment.source.warnings.push_back(warning);
   }
@@ -45,7 +91,41 @@ Deployment Deployment::of(agent::Model trained, std::filesystem::path model_file
 }
 
 std::size_t Deployment::bars_needed() const {
-  return std::max(env::bars_needed(model.features), model.head.reads_profit ? scenario.market.warm_up() : 1);
+  std::size_t needed = env::bars_needed(model.features);
+  if (reads_cost(model.features)) needed = std::max(needed, scenario.reward.volatility_period + model.network.window);
+  for (const Symbol& symbol : source.symbols) {
+    if (agent_of_symbol(model, symbol.name)->head.reads_profit)
+      needed = std::max(needed, scenario.rules_of(symbol.name).warm_up());
+  }
+  return needed;
+}
+
+agent::Model Deployment::model_of(std::size_t symbol) const {
+  const std::string& name = source.symbols.at(symbol).name;
+  return model_for(model, name, scenario.rules_of(name)).value_or(model);
+}
+
+/// A decision needs a rate only to put a commission in money among the costs that the model reads.
+env::Market Deployment::market_of(std::size_t symbol) const {
+  env::MarketRules rules = scenario.rules_of(source.symbols.at(symbol).name);
+  if (reads_cost(model.features) && rules.commission.per_lot > 0) {
+    return make_terms(scenario, std::make_shared<const BarSource>(source)).agent_market(symbol);
+  }
+  rules.currency.clear();
+  return {*source.symbols[symbol].bars, rules, scenario.reward};
+}
+
+std::vector<Warning> Deployment::prediction_warnings() const {
+  std::vector<std::string> names;
+  std::vector<std::vector<Warning>> each;
+  for (const Symbol& symbol : source.symbols) {
+    names.push_back(symbol.name);
+    const auto warning = instrument_warning(model, trained_name, symbol);
+    each.push_back(warning ? std::vector{*warning} : std::vector<Warning>{});
+  }
+  std::vector<Warning> warnings = source.warnings;
+  for (Warning& warning : env::merge_warnings(names, each)) warnings.push_back(std::move(warning));
+  return warnings;
 }
 
 env::Range Deployment::range(std::optional<env::Time> from, std::optional<env::Time> to) const {
@@ -59,82 +139,119 @@ env::Range Deployment::range(std::optional<env::Time> from, std::optional<env::T
                                env::format_time(bars.time.back())));
 }
 
-agent::Situation Deployment::situation(env::Action position, std::optional<double> entry_price) const {
-  const env::Bars& bars = *source.bars;
+agent::Situation Deployment::situation(env::Action position, std::optional<double> entry_price,
+                                       std::size_t symbol) const {
+  const env::Bars& bars = *source.symbols.at(symbol).bars;
+  const agent::Model own = model_of(symbol);
   if (bars.size() < bars_needed()) {
     throw InputError(fmt::format("This model needs {} bars for a decision, and {} has {}. Export more bars.",
-                                 bars_needed(), source.name, bars.size()));
+                                 bars_needed(), source.symbols.size() > 1 ? source.symbols[symbol].name : source.name,
+                                 bars.size()));
   }
   if (entry_price && !(std::isfinite(*entry_price) && *entry_price > 0)) {
     throw InputError("--entry-price must be a price above 0.");
   }
-  if (position == env::Action::sell && model.long_only) {
+  if (position == env::Action::sell && own.long_only) {
     throw InputError("--position cannot be sell: this model is long-only. Give buy or flat.");
   }
   agent::Situation situation{bars.size() - 1, position};
-  if (!model.head.reads_profit || position == env::Action::flat) return situation;
+  if (!own.head.reads_profit || position == env::Action::flat) return situation;
   if (!entry_price) {
     throw InputError("This model trades with stops, so it reads the open profit. Give --entry-price with --position.");
   }
-  const env::Market market(bars, scenario.market);
-  situation.open_profit = static_cast<float>(market.open_profit(situation.bar, position, *entry_price));
+  situation.open_profit = static_cast<float>(market_of(symbol).open_profit(situation.bar, position, *entry_price));
   return situation;
 }
 
 Result evaluate_model(const kernels::Device& device, const Deployment& deployment, env::Range range, Store& store) {
-  store.open();
   const Scenario& scenario = deployment.scenario;
-  const env::Bars& bars = *deployment.source.bars;
-  const env::Market market(bars, scenario.market, scenario.reward);
-  auto support_warnings = std::async(std::launch::async, [&] {
-    return agent::support_warnings(deployment.model.support,
-                                   agent::sample_returns(market, range, deployment.model.gamma));
-  });
-  const env::Features features = features_for(deployment.model, bars);
-  const agent::Policy policy(device, deployment.model, {&bars, &features});
-  const agent::Decisions decisions = policy.decide(market, range);
+  const agent::Model& model = deployment.model;
+  const Terms terms = make_terms(scenario, std::make_shared<const BarSource>(deployment.source));
+  const env::Basket basket = terms.basket();
+  store.open();
+  auto support_warnings =
+      std::async(std::launch::async, [&] { return held_out_support_warnings(model, terms, range); });
+  ModelDecisions decisions = decide(device, model, terms, range, true);
 
-  Result result = start_result("evaluate", scenario, deployment.source);
+  Result result = start_result("evaluate", scenario, terms);
   describe_agent(result, device, std::string(to_string(device.style())), scenario.features);
   result.splits = {{.test = range}};
-  auto view = std::async(std::launch::async, [&] { return view_policy(policy, market, range, decisions.policy); });
-  result.ledger = env::simulate(market, range, decisions.policy);
   result.seeds.resize(decisions.seeds.size());
   base::parallel_for(result.seeds.size(), [&](std::size_t seed) {
-    result.seeds[seed] = track_of(market, range, seed, decisions.seeds[seed]);
+    result.seeds[seed] = track_of(basket, range, seed, decisions.seeds[seed]);
   });
-  judge_result(result, market, deployment.source, {.trials = 1 + scenario.verdict.prior_trials});
-  if (const auto overlap = overlap_warning(deployment.model, bars, range)) add_overlap(result, *overlap);
+  judge_result(result, basket, env::simulate(basket, range, decisions.policy), deployment.source,
+               {.trials = 1 + scenario.verdict.prior_trials, .trend_lookback = noted_trend_lookback(model)});
+  if (const auto overlap = overlap_warning(model, basket.calendar(), range)) add_overlap(result, *overlap);
+  add_warnings(result, decisions.warnings);
   add_warnings(result, support_warnings.get());
-  result.policy = view.get();
-  store.replace(result, {deployment.model_file, scenario.data.file});
+  result.policy = std::move(decisions.view);
+  store.replace(result, input_files(terms, deployment.model_file));
   return result;
 }
 
-agent::Outlook predict(const kernels::Device& device, const Deployment& deployment, agent::Situation situation) {
+agent::Outlook predict(const kernels::Device& device, const Deployment& deployment, agent::Situation situation,
+                       std::size_t symbol) {
+  const agent::Model model = deployment.model_of(symbol);
   // A feature reads a fixed number of bars, so the older ones change nothing.
-  const env::Bars recent =
-      deployment.source.bars->slice({situation.bar + 1 - deployment.bars_needed(), situation.bar + 1});
-  const env::Features features = features_for(deployment.model, recent);
+  const env::Range read{situation.bar + 1 - deployment.bars_needed(), situation.bar + 1};
+  const env::Bars recent = reads_cost(model.features) ? with_cost(deployment.market_of(symbol)).slice(read)
+                                                      : deployment.source.symbols.at(symbol).bars->slice(read);
+  const env::Features features = features_for(model, recent);
   situation.bar = recent.size() - 1;
-  return agent::Policy(device, deployment.model, {&recent, &features}).outlooks({&situation, 1}).front();
+  return agent::Policy(device, model, {&recent, &features}).outlooks({&situation, 1}).front();
 }
 
-Result replay_decisions(const Scenario& scenario, const Sources& sources, const std::filesystem::path& decisions,
-                        Store& store) {
-  const BarSource source = load_source(scenario, sources);
-  const env::Range all{0, source.bars->size()};
-  if (all.size() < 2) throw InputError(fmt::format("{} has too few bars: a trade needs 2.", source.name));
-  const GivenDecisions given = read_decisions(decisions, *source.bars);
-  const env::Market market(*source.bars, scenario.market, scenario.reward);
+std::string prediction_json(const Deployment& deployment, env::Action position, const agent::Outlook& outlook,
+                            std::size_t symbol) {
+  const agent::Model model = deployment.model_of(symbol);
+  nlohmann::ordered_json out{{"time", env::format_time(deployment.source.symbols[symbol].bars->time.back())},
+                             {"action", to_string(outlook.action)},
+                             {"position", to_string(position)},
+                             {"choice", to_string(model.choice.kind)},
+                             {"cvar_alpha", model.choice.cvar_alpha},
+                             {"bars_needed", deployment.bars_needed()},
+                             {"atoms", model.support.values()}};
+  for (const env::Action action : env::every_action) {
+    const std::vector<float>& probabilities = outlook.probabilities.at(static_cast<std::size_t>(action));
+    out["actions"][std::string(to_string(action))] = {
+        {"mean", agent::mean(model.support, probabilities)},
+        {"cvar", agent::cvar(model.support, probabilities, model.choice.cvar_alpha)},
+        {"gain_probability", agent::gain_probability(model.support, probabilities)},
+        {"probabilities", probabilities}};
+  }
+  return out.dump();
+}
 
-  Result result = start_result("replay", scenario, source);
-  result.splits = {{.test = all}};
-  result.ledger = env::simulate(market, all, given.by_bar);
-  judge_result(result, market, source, {.trials = tries_behind(scenario), .first_bar = given.first_bar});
-  result.first_decision = given.first_bar;
+Result replay_decisions(const Scenario& scenario, const Sources& sources, const DecisionText& decisions, Store& store) {
+  const auto source = std::make_shared<const BarSource>(load_source(scenario, sources));
+  const env::Bars& calendar = *source->bars;
+  if (calendar.size() < 2) throw InputError(fmt::format("{} has too few bars: a trade needs 2.", source->name));
+  require_known_symbols(scenario, *source);
+  const Terms terms = make_terms(scenario, source);
+  const env::Basket basket = terms.basket();
+
+  std::vector<env::SymbolBars> symbols;
+  for (const Symbol& symbol : source->symbols) symbols.push_back({symbol.name, symbol.bars.get()});
+  const std::string& time_format = scenario.data.options.time_format;
+  env::DecisionFile given = decisions.text
+                                ? env::parse_decisions(*decisions.text, symbols, time_format, decisions.file.string())
+                                : env::read_decisions(decisions.file, symbols, time_format);
+  const env::Range range{calendar.index_at(given.first_time), calendar.size()};
+  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+    const env::Range own = basket.range_of(symbol, range);
+    const auto within = std::span(given.by_symbol[symbol]).subspan(own.begin, own.size());
+    given.by_symbol[symbol] = std::vector(within.begin(), within.end());
+  }
+
+  Result result = start_result("replay", scenario, terms);
+  result.warnings.insert(result.warnings.end(), given.warnings.begin(), given.warnings.end());
+  result.splits = {{.test = range}};
+  judge_result(
+      result, basket, env::simulate(basket, range, given.by_symbol), *source,
+      {.trials = 1 + scenario.verdict.prior_trials, .trend_lookback = replay_trend_lookback(scenario, *source)});
   store.open();
-  store.replace(result, {decisions, scenario.data.file});
+  store.replace(result, input_files(terms, decisions.file));
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "barq/agent/policy.hpp"
@@ -19,6 +20,7 @@ struct Deployment {
   agent::Model model;  ///< With the scenario's choice rule.
   Scenario scenario;
   BarSource source;
+  std::string trained_name;  ///< Of the one file that the model was trained on, where its run folder tells.
 
   /// `run` is a run folder or a model file. The bars are those of `sources`, or else the file that `overrides` names.
   static Deployment load(const std::filesystem::path& run, const Overrides& overrides, const Sources& sources = {});
@@ -32,18 +34,36 @@ struct Deployment {
   /// The bars from `from` to `to`, inclusive, that have enough bars before them. Throws InputError for fewer than two.
   env::Range range(std::optional<env::Time> from, std::optional<env::Time> to) const;
 
-  /// At the last bar. Throws InputError for too few bars, or when a model that reads the open profit lacks the price.
-  agent::Situation situation(env::Action position, std::optional<double> entry_price) const;
+  /// The model and the market in which it decides on one symbol. The market refers to `source`.
+  agent::Model model_of(std::size_t symbol) const;
+  env::Market market_of(std::size_t symbol) const;
+
+  /// The source's, and `other_instrument`.
+  std::vector<Warning> prediction_warnings() const;
+
+  /// At the symbol's last bar. Throws InputError for too few bars, or when a model that reads the open profit lacks the
+  /// price.
+  agent::Situation situation(env::Action position, std::optional<double> entry_price, std::size_t symbol = 0) const;
 };
 
 /// Judges the model on `range`, and stores the result.
 Result evaluate_model(const kernels::Device& device, const Deployment& deployment, env::Range range, Store& store);
 
 /// What evaluate_model() decides in that situation.
-agent::Outlook predict(const kernels::Device& device, const Deployment& deployment, agent::Situation situation);
+agent::Outlook predict(const kernels::Device& device, const Deployment& deployment, agent::Situation situation,
+                       std::size_t symbol = 0);
 
-/// Trades the decisions in a file over all of the scenario's bars, and stores the result. It needs no device.
-Result replay_decisions(const Scenario& scenario, const Sources& sources, const std::filesystem::path& decisions,
-                        Store& store);
+/// What `barq predict --json` prints for one symbol.
+std::string prediction_json(const Deployment& deployment, env::Action position, const agent::Outlook& outlook,
+                            std::size_t symbol = 0);
+
+/// A file of decisions, or its content where `file` only names it in messages.
+struct DecisionText {
+  std::filesystem::path file;
+  std::optional<std::string> text;
+};
+
+/// Trades the decisions from the first on, and stores the result. It needs no device.
+Result replay_decisions(const Scenario& scenario, const Sources& sources, const DecisionText& decisions, Store& store);
 
 }  // namespace barq::scenarios

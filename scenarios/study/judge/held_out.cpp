@@ -9,19 +9,21 @@
 #include <string_view>
 #include <utility>
 
-#include "study/judge/judging.hpp"
+#include "study/judge/deciding.hpp"
 #include "study/judge/provenance.hpp"
 #include "study/train/ensemble.hpp"
-#include "study/train/inputs.hpp"
 #include "study/train/selection.hpp"
 
 namespace barq::scenarios {
 namespace {
 
 /// The next fold's agent starts flat, so a fold that another follows ends by closing its position.
-void join_stretch(std::vector<env::Action>& joined, const std::vector<env::Action>& stretch) {
-  if (!joined.empty()) joined.back() = env::Action::flat;
-  joined.insert(joined.end(), stretch.begin(), stretch.end());
+void join_stretch(BasketDecisions& joined, const BasketDecisions& stretch) {
+  joined.resize(stretch.size());
+  for (std::size_t symbol = 0; symbol < stretch.size(); ++symbol) {
+    if (!joined[symbol].empty()) joined[symbol].back() = env::Action::flat;
+    joined[symbol].insert(joined[symbol].end(), stretch[symbol].begin(), stretch[symbol].end());
+  }
 }
 
 /// Whether the key changes the validation score of the very same trades. Exits and long_only are part of a strategy.
@@ -66,16 +68,15 @@ Outcome evaluate_winners(const Design& design, Search search, const Scheduler& s
                          const kernels::Device& device) {
   const Trial& last_winner = design.trials[search.rows[search.winners.back()].trial];
   const BarSource& source = *last_winner.data->source;
-  const std::size_t tries = design.tries();
   // With the winner's values and the search both in it, `barq run` repeats the one and `barq tune` the other.
   Scenario resolved = last_winner.scenario;
   resolved.tune = design.scenario.tune;
-  Outcome outcome{start_result(design.searches() ? "tune" : "run", resolved, source)};
+  Outcome outcome{start_result(design.searches() ? "tune" : "run", resolved, *last_winner.terms)};
   Result& result = outcome.result;
-  const env::Market market(*source.bars, resolved.market, resolved.reward);
 
-  std::vector<env::Action> joined;
-  std::map<std::size_t, std::vector<env::Action>> joined_seeds;
+  BasketDecisions joined;
+  std::map<std::size_t, BasketDecisions> joined_seeds;
+  std::map<std::size_t, std::size_t> folds_of_seed;
   std::vector<Warning> warnings;
   std::optional<Warning> overlap;
   for (std::size_t fold = 0; fold < design.folds; ++fold) {
@@ -83,33 +84,37 @@ Outcome evaluate_winners(const Design& design, Search search, const Scheduler& s
     const std::size_t winner = search.rows[search.winners[fold]].trial;
     const std::vector<Job> jobs = jobs_of(design, winner, fold, round_count(design.scenario.tune) - 1);
     const env::Range test = result.splits.emplace_back(jobs.front().split()).test;
-    Ensemble ensemble = gather_ensemble(jobs, scheduler, tries);
+    Ensemble ensemble = gather_ensemble(jobs, scheduler);
     result.training.insert(result.training.end(), ensemble.training.begin(), ensemble.training.end());
     warnings.insert(warnings.end(), ensemble.warnings.begin(), ensemble.warnings.end());
     if (!overlap) overlap = overlap_warning(ensemble.model, *source.bars, test);
 
-    const env::Features features = features_for(ensemble.model, *source.bars);
-    const agent::Policy policy(device, ensemble.model, {source.bars.get(), &features});
-    const agent::Decisions decisions = policy.decide(market, test);
+    const bool is_last = fold + 1 == design.folds;
+    ModelDecisions decisions = decide(device, ensemble.model, *design.trials[winner].terms, test, is_last);
+    warnings.insert(warnings.end(), decisions.warnings.begin(), decisions.warnings.end());
     join_stretch(joined, decisions.policy);
     for (std::size_t index = 0; index < ensemble.seeds.size(); ++index) {
       join_stretch(joined_seeds[ensemble.seeds[index]], decisions.seeds[index]);
+      ++folds_of_seed[ensemble.seeds[index]];
     }
-    if (fold + 1 < design.folds) continue;
+    if (!is_last) continue;
     describe_agent(result, device, ensemble.engine, resolved.features);
-    result.policy.emplace(view_policy(policy, market, test, decisions.policy)).clipped_targets =
-        ensemble.clipped_targets;
+    result.policy = std::move(decisions.view);
+    if (result.policy) result.policy->clipped_targets = ensemble.clipped_targets;
     outcome.model = std::move(ensemble.model);
   }
 
-  result.ledger = env::simulate(market, {result.splits.front().test.begin, result.splits.back().test.end}, joined);
+  const env::Basket basket = last_winner.terms->basket();
+  const env::Range range{result.splits.front().test.begin, result.splits.back().test.end};
   for (const auto& [seed, decisions] : joined_seeds) {
     // A seed that diverged in some fold has no whole curve.
-    if (decisions.size() == joined.size())
-      result.seeds.push_back(track_of(market, result.ledger.range, seed, decisions));
+    if (folds_of_seed[seed] == design.folds) result.seeds.push_back(track_of(basket, range, seed, decisions));
   }
-  judge_result(result, market, source, {.trials = tries, .overfit_probability = search.overfit_probability});
-  if (const auto unfair = unfair_search_warning(design.scenario.tune)) add_caveat(result, *unfair);
+  judge_result(result, basket, env::simulate(basket, range, joined), source,
+               {.trials = 1 + design.scenario.verdict.prior_trials,
+                .overfit_probability = search.overfit_probability,
+                .trend_lookback = trend_lookback(*source.bars, result.splits.front().train)});
+  if (const auto unfair = unfair_search_warning(design.scenario.tune)) result.warnings.push_back(*unfair);
   if (overlap) add_overlap(result, *overlap);
   add_warnings(result, warnings);
   if (design.searches()) {

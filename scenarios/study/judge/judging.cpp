@@ -6,24 +6,22 @@
 #include "config/load.hpp"
 
 namespace barq::scenarios {
-namespace {
 
-constexpr std::size_t most_glimpses = 400;
-
-}  // namespace
-
-Track track_of(const env::Market& market, env::Range range, std::size_t index, std::span<const env::Action> decisions) {
-  env::Ledger ledger = env::simulate(market, range, decisions);
-  const env::Performance figures = env::measure(market, ledger);
+Track track_of(const env::Basket& basket, env::Range range, std::size_t index, const BasketDecisions& decisions) {
+  env::Ledger ledger = env::simulate(basket, range, decisions).account;
+  const env::Performance figures = env::measure(basket.calendar(), ledger);
   return {index, figures, std::move(ledger.equity)};
 }
 
-Result start_result(const std::string& command, const Scenario& scenario, const BarSource& source) {
+Result start_result(const std::string& command, const Scenario& scenario, const Terms& terms) {
+  const BarSource& source = *terms.source;
   Result result{.command = command,
                 .data_name = source.name,
                 .scenario_yaml = to_yaml(scenario),
                 .bars = source.bars,
+                .currency = terms.currency,
                 .warnings = source.warnings};
+  result.warnings.insert(result.warnings.end(), terms.warnings.begin(), terms.warnings.end());
   for (const Symbol& symbol : source.symbols) result.symbols.push_back({symbol.name, symbol.bars});
   return result;
 }
@@ -35,46 +33,24 @@ void describe_agent(Result& result, const kernels::Device& device, const std::st
   result.window = static_cast<std::size_t>(features.window);
 }
 
-void judge_result(Result& result, const env::Market& market, const BarSource& source, env::Evidence evidence) {
-  const env::Range range = result.ledger.range;
+void judge_result(Result& result, const env::Basket& basket, env::BasketLedger ledger, const BarSource& source,
+                  env::Evidence evidence) {
+  const env::Range range = ledger.account.range;
   if (const Symbol& symbol = source.symbols.front(); !symbol.informed.empty()) {
-    const std::size_t first = evidence.first_bar.value_or(range.begin);
-    std::vector<env::Action> informed(first - range.begin, env::Action::flat);
-    const auto known = std::span(symbol.informed).subspan(first, range.end - first);
-    informed.insert(informed.end(), known.begin(), known.end());
-    result.informed = track_of(market, range, 0, informed);
+    const auto known = std::span(symbol.informed).subspan(range.begin, range.size());
+    result.informed = track_of(basket, range, 0, {std::vector(known.begin(), known.end())});
   }
   for (const Track& seed : result.seeds) evidence.seeds.push_back(seed.figures);
-  result.assessment = env::judge(market, result.ledger, evidence);
+  result.assessment = env::judge(basket, ledger, evidence);
   result.warnings.insert(result.warnings.end(), result.assessment.warnings.begin(), result.assessment.warnings.end());
-}
 
-PolicyView view_policy(const agent::Policy& policy, const env::Market& market, env::Range range,
-                       std::span<const env::Action> decisions) {
-  const agent::Model& model = policy.model();
-  PolicyView view{.support = model.support,
-                  .choice = model.choice,
-                  .gamma = model.gamma,
-                  .seeds = model.weights.size(),
-                  .calibration = policy.calibration(market, range, decisions)};
-
-  const std::vector<agent::Situation> all = policy.situations(market, range, decisions);
-  const std::size_t count = std::min(most_glimpses, all.size());
-  std::vector<agent::Situation> situations;
-  std::vector<std::size_t> bars;
-  for (std::size_t index = 0; index < count; ++index) {
-    bars.push_back(situations.emplace_back(all[index * (all.size() - 1) / std::max<std::size_t>(count - 1, 1)]).bar);
+  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+    result.symbols[symbol].figures = env::measure(basket.market(symbol), ledger.symbols[symbol]);
+    result.symbols[symbol].ledger = std::move(ledger.symbols[symbol]);
   }
-  std::vector<agent::Outlook> outlooks = policy.outlooks(situations);
-  const nn::AttentionWeights attention = policy.attention(bars);
-  view.attention_heads = attention.heads;
-  const std::size_t shares = attention.heads * attention.steps;
-  for (std::size_t index = 0; index < count; ++index) {
-    const auto own = std::span(attention.shares).subspan(index * shares, shares);
-    view.glimpses.push_back({bars[index], situations[index].position, outlooks[index].action,
-                             std::move(outlooks[index].probabilities), std::vector(own.begin(), own.end())});
-  }
-  return view;
+  result.ledger = std::move(ledger.account);
+  result.long_exposure = std::move(ledger.long_exposure);
+  result.short_exposure = std::move(ledger.short_exposure);
 }
 
 void add_warnings(Result& result, const std::vector<Warning>& warnings) {
@@ -84,13 +60,9 @@ void add_warnings(Result& result, const std::vector<Warning>& warnings) {
   }
 }
 
-void add_caveat(Result& result, const Warning& warning) {
+void add_overlap(Result& result, const Warning& warning) {
   result.warnings.push_back(warning);
   result.assessment.reasons.insert(result.assessment.reasons.begin(), warning.message);
-}
-
-void add_overlap(Result& result, const Warning& warning) {
-  add_caveat(result, warning);
   if (result.assessment.label != env::Label::no_edge) result.assessment.label = env::Label::inconclusive;
 }
 

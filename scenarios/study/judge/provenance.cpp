@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "study/judge/instrument.hpp"
+
 namespace barq::scenarios {
 namespace {
 
@@ -26,26 +28,40 @@ bool may_change_after_training(const std::string& path) {
 
 }  // namespace
 
-void note_provenance(agent::Model& model, const Job& job, std::size_t tries) {
+void note_provenance(agent::Model& model, const Job& job) {
   Scenario scenario = job.scenario();
   if (!scenario.data.synthetic) scenario.data.file = "bars.csv";
+  scenario.data.files.clear();
+  scenario.rates.clear();
   scenario.data.options.from = scenario.data.options.to = std::nullopt;
   scenario.run.checkpoint_every.reset();
   scenario.run.start_from.clear();
-  scenario.verdict.prior_trials = tries - 1;
   model.notes["scenario"] = to_yaml(scenario);
 
   const Dataset& data = *job.trial->data;
   const env::Split& split = job.split();
-  env::Time first = data.bars().time[split.train.begin];
-  env::Time last = data.bars().time[(split.validation.empty() ? split.train.end : split.validation.end) - 1];
+  env::Time first = data.calendar().time[split.train.begin];
+  env::Time last = data.calendar().time[(split.validation.empty() ? split.train.end : split.validation.end) - 1];
   if (data.start) {
     first = std::min(first, noted_time(*data.start, "seen_from").value_or(first));
     last = std::max(last, noted_time(*data.start, "seen_to").value_or(last));
   }
   model.notes["seen_from"] = env::format_time(first);
   model.notes["seen_to"] = env::format_time(last);
-  model.notes["bar_period"] = period_text(data.bars());
+  model.notes["bar_period"] = period_text(data.calendar());
+  model.notes["trend_lookback"] = env::format_duration(trend_lookback(data.calendar(), split.train));
+  if (job.symbol) model.notes["symbol"] = data.source->symbols[*job.symbol].name;
+  if (data.symbols() == 1) note_instrument(model, data.bars(0), split.train);
+}
+
+const agent::Model* agent_of_symbol(const agent::Model& model, const std::string& symbol) {
+  if (!model.notes.contains("symbol") || model_note(model, "symbol") == symbol) return &model;
+  const auto other = std::ranges::find(model.others, symbol, [](auto& one) { return model_note(one, "symbol"); });
+  return other == model.others.end() ? nullptr : &*other;
+}
+
+env::Duration noted_trend_lookback(const agent::Model& model) {
+  return env::parse_duration(model_note(model, "trend_lookback")).value_or(env::Evidence{}.trend_lookback);
 }
 
 void note_refit(agent::Model& model) { model.notes["refit"] = "Trained on all bars; it has no verdict of its own."; }

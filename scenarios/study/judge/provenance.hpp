@@ -12,9 +12,15 @@
 // What a model's notes say of where it came from, so that the file alone is enough to use it.
 namespace barq::scenarios {
 
-/// Notes the job's scenario and the times that it learned from. `tries` counts every trial that led to the model.
+/// Notes the job's scenario and the times that it learned from.
 /// Nothing is noted that would differ between equal runs, such as a path.
-void note_provenance(agent::Model& model, const Job& job, std::size_t tries);
+void note_provenance(agent::Model& model, const Job& job);
+
+/// The model itself or, where each symbol has its own agent, the one for `symbol` or else null.
+const agent::Model* agent_of_symbol(const agent::Model& model, const std::string& symbol);
+
+/// As in the model's own run.
+env::Duration noted_trend_lookback(const agent::Model& model);
 
 /// Marks a model that was trained on all bars.
 void note_refit(agent::Model& model);

@@ -1,40 +1,60 @@
 #include "study/plan/dataset.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <string>
 
 namespace barq::scenarios {
-namespace {
 
-BarSource source_of(std::string name, Symbol symbol, std::vector<Warning> warnings) {
-  auto bars = symbol.bars;
-  return {std::move(name), {std::move(symbol)}, std::move(bars), std::move(warnings)};
+env::Split Dataset::split(std::size_t fold, std::size_t symbol) const {
+  const env::Split& whole = splits.at(fold);
+  if (symbols() == 1) return whole;
+  const env::Bars& own = bars(symbol);
+  const std::size_t first = env::bars_needed(features) - 1;
+  const auto part = [&](env::Range range, env::Range next) {
+    range = env::range_within(own, calendar(), range);
+    const bool overlaps =
+        !range.empty() && !next.empty() &&
+        env::close_time(own, range.end - 1, source->symbols[symbol].period) > calendar().time[next.begin];
+    range.end -= overlaps ? 1 : 0;
+    return env::Range{std::clamp(first, range.begin, range.end), range.end};
+  };
+  return {part(whole.train, whole.validation.empty() ? whole.test : whole.validation),
+          part(whole.validation, whole.test), part(whole.test, {})};
 }
 
-}  // namespace
-
-BarSource load_source(const Scenario& scenario, const Sources& sources) {
-  if (sources.bars.size() > 1) throw InputError("A study takes the bars of one symbol.");
-  if (!sources.bars.empty()) {
-    const GivenBars& given = sources.bars.front();
-    env::BarFile file = given.read(scenario.read_options());
-    return source_of(given.symbol, {given.symbol, std::make_shared<env::Bars>(std::move(file.bars))}, file.warnings);
+std::vector<std::size_t> learning_symbols(const Dataset& data, std::size_t fold) {
+  constexpr std::size_t fewest_bars = 10;
+  std::vector<std::size_t> found;
+  for (std::size_t symbol = 0; symbol < data.symbols(); ++symbol) {
+    if (data.symbols() == 1 || data.split(fold, symbol).train.size() >= fewest_bars) found.push_back(symbol);
   }
-  if (const auto& settings = scenario.data.synthetic) {
-    env::SyntheticMarket market = env::make_synthetic(*settings, scenario.seed);
-    const std::string kind(to_string(settings->kind));
-    return source_of("synthetic " + kind,
-                     {kind, std::make_shared<env::Bars>(std::move(market.bars)), std::move(market.informed)}, {});
-  }
-  const std::filesystem::path& path = scenario.data.file;
-  env::BarFile file = env::read_bars(path, scenario.read_options());
-  return source_of(path.filename().string(), {path.stem().string(), std::make_shared<env::Bars>(std::move(file.bars))},
-                   file.warnings);
+  return found;
 }
 
-bool same_source(const Scenario& one, const Scenario& other) {
-  if (one.data.synthetic != other.data.synthetic) return false;
-  if (one.data.synthetic) return one.data.synthetic->seed || one.seed == other.seed;
-  return one.data.file == other.data.file && one.read_options() == other.read_options();
+bool reads_cost(const env::FeatureSettings& features) {
+  return std::find(features.extra.begin(), features.extra.end(), env::cost_column) != features.extra.end();
+}
+
+Scenario fit_to_symbols(Scenario scenario, std::size_t symbols) {
+  if (symbols == 1 || !scenario.pooled) return scenario;
+  const auto holds = [](const std::vector<std::string>& list, const std::string& name) {
+    return std::find(list.begin(), list.end(), name) != list.end();
+  };
+  env::FeatureSettings& features = scenario.features;
+  for (const char* group : {"candle", "atr", "macd"}) {
+    if (holds(features.set, group) && !holds(features.volatility_scaled, group)) {
+      features.volatility_scaled.emplace_back(group);
+    }
+  }
+  if (!reads_cost(features)) features.extra.emplace_back(env::cost_column);
+  if (scenario.reward.kind == env::RewardKind::net_return) scenario.reward.kind = env::RewardKind::volatility_scaled;
+  return scenario;
+}
+
+env::Duration trend_lookback(const env::Bars& calendar, env::Range train) {
+  const env::Time quarter = (calendar.time[train.end - 1] - calendar.time[train.begin]) / 4;
+  if (quarter >= 365 * env::seconds_per_day) return {.months = 12};
+  return {.seconds = std::max<env::Time>(quarter, 1)};
 }
 
 }  // namespace barq::scenarios

@@ -1,57 +1,44 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "barq/agent/model.hpp"
 #include "barq/env/split.hpp"
-#include "config/scenario.hpp"
+#include "study/plan/terms.hpp"
 
 namespace barq::scenarios {
-
-/// Bars that a caller holds in memory. `read` cleans and prepares them by the scenario's options.
-struct GivenBars {
-  std::string symbol;
-  std::function<env::BarFile(const env::ReadOptions&)> read;
-};
-
-/// Where bars come from: these, or without any, what the scenario's `data` names.
-struct Sources {
-  std::vector<GivenBars> bars;
-};
-
-struct Symbol {
-  std::string name;
-  std::shared_ptr<const env::Bars> bars;
-  std::vector<env::Action> informed;  ///< On a synthetic market, the informed trader's decision at each bar.
-};
-
-/// The histories of one account.
-struct BarSource {
-  std::string name;
-  std::vector<Symbol> symbols;
-  std::shared_ptr<const env::Bars> bars;  ///< The account's calendar; with one symbol, that symbol's bars.
-  std::vector<Warning> warnings;
-};
-
-BarSource load_source(const Scenario& scenario, const Sources& sources = {});
-
-/// Whether load_source() gives the same for both.
-bool same_source(const Scenario& one, const Scenario& other);
 
 /// Bars, how they are seen and how they are split. Trials that agree on these share one.
 struct Dataset {
   std::shared_ptr<const BarSource> source;
   env::FeatureSettings features;
-  std::vector<env::Split> splits;             ///< One for each fold.
+  std::vector<env::Split> splits;             ///< One for each fold, on the calendar.
   std::shared_ptr<const agent::Model> start;  ///< The model that training starts from, whose scaler is kept; or null.
+  std::shared_ptr<const Terms> costs;         ///< Where the features hold the market's cost; else null.
 
-  const env::Bars& bars() const { return *source->bars; }
+  std::size_t symbols() const { return source->symbols.size(); }
+  const env::Bars& calendar() const { return *source->bars; }
+  const env::Bars& bars(std::size_t symbol) const { return *source->symbols[symbol].bars; }
+
+  /// The symbol's own bars in each part that have a whole window behind them, and that close before the next part
+  /// begins. Any part may be empty.
+  env::Split split(std::size_t fold, std::size_t symbol) const;
 
   bool operator==(const Dataset&) const = default;
 };
+
+/// The symbols that have enough training bars in that fold to learn from.
+std::vector<std::size_t> learning_symbols(const Dataset& data, std::size_t fold);
+
+bool reads_cost(const env::FeatureSettings& features);
+
+/// Where one agent learns from several symbols, it sees and earns in units of each one's volatility, and reads its
+/// cost. Otherwise the scenario stays as it is.
+Scenario fit_to_symbols(Scenario scenario, std::size_t symbols);
+
+/// How far the `trend` baseline looks back: 12 months, or a quarter of `train` where that is shorter.
+env::Duration trend_lookback(const env::Bars& calendar, env::Range train);
 
 }  // namespace barq::scenarios

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "config/load.hpp"
 #include "study/store/run_folder.hpp"
 #include "study/train/job.hpp"
 
@@ -26,10 +27,18 @@ class DatasetLibrary {
     return sources_.emplace_back(&scenario, std::make_shared<BarSource>(load_source(scenario, given_))).second;
   }
 
+  std::shared_ptr<const Terms> terms(const Scenario& scenario) {
+    const auto bars = source(scenario);
+    auto& known = terms_[{bars.get(), section_yaml(scenario, "market") + section_yaml(scenario, "reward")}];
+    if (!known) known = std::make_shared<const Terms>(make_terms(scenario, bars));
+    return known;
+  }
+
   /// `layout` decides where the parts lie.
   std::shared_ptr<const Dataset> dataset(const Scenario& scenario, const env::FeatureSettings& layout) {
     Dataset wanted{.source = source(scenario), .features = scenario.features, .start = start_model(scenario)};
-    wanted.splits = env::make_splits(wanted.bars(), scenario.split, layout);
+    wanted.splits = env::make_splits(wanted.calendar(), scenario.split, layout);
+    if (reads_cost(wanted.features)) wanted.costs = terms(scenario);
     for (const auto& known : datasets_) {
       if (*known == wanted) return known;
     }
@@ -41,12 +50,16 @@ class DatasetLibrary {
     if (scenario.run.start_from.empty()) return nullptr;
     auto& model = models_[scenario.run.start_from];
     if (!model) model = std::make_shared<agent::Model>(agent::load_model(model_path(scenario.run.start_from)));
+    if (!model->others.empty()) {
+      throw InputError("training.start_from names a model with an agent for each symbol. Name one that has one agent.");
+    }
     agent::require_features(*model, scenario.features);
     return model;
   }
 
   const Sources& given_;
   std::vector<std::pair<const Scenario*, std::shared_ptr<const BarSource>>> sources_;
+  std::map<std::pair<const BarSource*, std::string>, std::shared_ptr<const Terms>> terms_;
   std::vector<std::shared_ptr<const Dataset>> datasets_;
   std::map<std::filesystem::path, std::shared_ptr<const agent::Model>> models_;
 };
@@ -70,6 +83,9 @@ env::FeatureSettings align_trials(Design& design) {
 
 void attach_data(Trial& trial, DatasetLibrary& library, const env::FeatureSettings& longest, bool searches) {
   const Scenario& scenario = trial.scenario;
+  require_known_symbols(scenario, *library.source(scenario));
+  trial.terms = library.terms(scenario);
+  trial.terms->basket();  // refuses rules that do not suit the prices
   trial.data = library.dataset(scenario, scenario.split.walk_forward ? longest : scenario.features);
   const env::Split& split = trial.data->splits.front();
   if (split.test.empty()) {
@@ -80,7 +96,10 @@ void attach_data(Trial& trial, DatasetLibrary& library, const env::FeatureSettin
     throw InputError("split.validation leaves no bars to choose a trial on. Give it a share, such as 0.1.");
   }
   if (trial.data->start) agent_spec({.trial = &trial});
-  const env::Market checked(trial.data->bars(), scenario.market, scenario.reward);
+  for (std::size_t fold = 0; fold < trial.data->splits.size(); ++fold) {
+    if (!learning_symbols(*trial.data, fold).empty()) continue;
+    throw InputError("No symbol has enough bars in the training part. Use longer histories, or change split.");
+  }
 }
 
 /// Trials may differ in their bars, as when data.resample is searched.
@@ -90,8 +109,8 @@ void require_unseen_test(const Design& design) {
   for (const Trial& trial : design.trials) {
     if (trial.skipped() || design.folds > 1 || !design.searches()) continue;
     const env::Split& split = trial.data->splits.front();
-    last_seen = std::max(last_seen, trial.data->bars().time[split.validation.end - 1]);
-    first_held_out = std::min(first_held_out, trial.data->bars().time[split.test.begin]);
+    last_seen = std::max(last_seen, trial.data->calendar().time[split.validation.end - 1]);
+    first_held_out = std::min(first_held_out, trial.data->calendar().time[split.test.begin]);
   }
   if (last_seen < first_held_out) return;
   throw InputError(
@@ -109,15 +128,29 @@ std::size_t Design::trained_trials() const {
 
 std::size_t Design::agents() const {
   std::size_t count = 0;
-  for (const Trial& trial : trials) count += trial.skipped() ? 0 : folds * trial.scenario.seeds;
+  for (const Trial& trial : trials) {
+    const std::size_t each = trial.scenario.pooled || !trial.data ? 1 : trial.data->symbols();
+    count += trial.skipped() ? 0 : folds * trial.scenario.seeds * each;
+  }
   return count;
+}
+
+const Trial& Design::first_trial() const {
+  return *std::find_if(trials.begin(), trials.end(), [](const Trial& one) { return !one.skipped(); });
+}
+
+std::vector<Warning> Design::warnings() const {
+  std::vector<Warning> all = sources.front()->warnings;
+  all.insert(all.end(), first_trial().terms->warnings.begin(), first_trial().terms->warnings.end());
+  return all;
 }
 
 std::vector<std::filesystem::path> Design::inputs() const {
   std::set<std::filesystem::path> files;
   for (const Trial& trial : trials) {
     if (trial.skipped()) continue;
-    if (!trial.scenario.data.file.empty()) files.insert(trial.scenario.data.file);
+    files.insert(trial.data->source->files.begin(), trial.data->source->files.end());
+    files.insert(trial.terms->rate_files.begin(), trial.terms->rate_files.end());
     if (trial.data->start) files.insert(model_path(trial.scenario.run.start_from));
   }
   return {files.begin(), files.end()};
@@ -134,11 +167,15 @@ Design design_study(const Scenario& scenario, const Sources& sources) {
   };
   require_few_agents();
 
-  const env::FeatureSettings longest = align_trials(design);
   DatasetLibrary library(sources);
   for (Trial& trial : design.trials) {
-    if (trial.skipped()) continue;
     // A file that cannot be read is a mistake to mend, not a combination to skip.
+    if (!trial.skipped())
+      trial.scenario = fit_to_symbols(trial.scenario, library.source(trial.scenario)->symbols.size());
+  }
+  const env::FeatureSettings longest = align_trials(design);
+  for (Trial& trial : design.trials) {
+    if (trial.skipped()) continue;
     const auto source = library.source(trial.scenario);
     try {
       attach_data(trial, library, longest, design.searches());
@@ -158,6 +195,10 @@ Design design_study(const Scenario& scenario, const Sources& sources) {
   require_few_agents();
   require_unseen_test(design);
   return design;
+}
+
+std::vector<env::Split> planned_splits(const Scenario& scenario, const BarSource& source) {
+  return env::make_splits(*source.bars, scenario.split, fit_to_symbols(scenario, source.symbols.size()).features);
 }
 
 std::filesystem::path model_path(const std::filesystem::path& run) {

@@ -10,7 +10,7 @@
 
 namespace barq::scenarios {
 
-/// The most agents, as trials x folds x seeds, in one study.
+/// The most agents, as trials x folds x seeds, and unless pooled x symbols, in one study.
 inline constexpr std::size_t max_study_agents = 1'000'000;
 
 /// What a study will train, with all its input read and checked.
@@ -25,8 +25,10 @@ struct Design {
   bool searches() const { return !scenario.tune.space.empty(); }
   std::size_t trained_trials() const;
   std::size_t agents() const;
-  /// The trials that count against the verdict: this study's and the earlier ones.
-  std::size_t tries() const { return trained_trials() + scenario.verdict.prior_trials; }
+  const Trial& first_trial() const;  ///< That is not skipped.
+
+  /// What is known before training, of the first trial's bars and terms.
+  std::vector<Warning> warnings() const;
 
   /// The bar files and models that it reads.
   std::vector<std::filesystem::path> inputs() const;
@@ -34,6 +36,9 @@ struct Design {
 
 /// Throws InputError when no trial is valid.
 Design design_study(const Scenario& scenario, const Sources& sources = {});
+
+/// The parts that a run of the scenario would use. Throws InputError where the bars are too few.
+std::vector<env::Split> planned_splits(const Scenario& scenario, const BarSource& source);
 
 /// The model file of a run folder; any other path stands for itself.
 std::filesystem::path model_path(const std::filesystem::path& run);

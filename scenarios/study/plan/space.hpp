@@ -16,6 +16,7 @@ struct Trial {
   Scenario scenario;                ///< With those values set, and no `tune` section.
   std::string refusal;              ///< Why the combination is invalid; empty when it is not.
   std::shared_ptr<const Dataset> data;
+  std::shared_ptr<const Terms> terms;
 
   bool skipped() const { return !refusal.empty(); }
 };

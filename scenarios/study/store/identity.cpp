@@ -34,6 +34,37 @@ nlohmann::json describe_bars(const env::Bars& bars) {
           {"hash", fmt::format("{:016x}", hash)}};
 }
 
+/// Several symbols are described one by one, each with the hash of its name.
+nlohmann::json describe_source(const BarSource& source) {
+  nlohmann::json description = describe_bars(*source.bars);
+  for (const Symbol& symbol : source.symbols) {
+    if (source.symbols.size() > 1)
+      description["symbols"].push_back({XXH64(symbol.name.data(), symbol.name.size(), 0), describe_bars(*symbol.bars)});
+  }
+  return description;
+}
+
+std::string hash_rates(const Design& design) {
+  std::uint64_t hash = 0;
+  std::set<const Terms*> seen;
+  for (const Trial& trial : design.trials) {
+    if (trial.skipped() || !seen.insert(trial.terms.get()).second) continue;
+    for (const env::PairHistory& rate : trial.terms->rates) {
+      hash = hash_values(rate.bars->close, hash_values(rate.bars->open, hash_values(rate.bars->time, hash)));
+    }
+  }
+  return hash == 0 ? "" : fmt::format("{:016x}", hash);
+}
+
+/// The first symbol that differs or is new, or else the source's name.
+std::string changed_part(const BarSource& source, const nlohmann::json& was, const nlohmann::json& is) {
+  const nlohmann::json before = was.value("symbols", nlohmann::json::array());
+  for (std::size_t index = 0; is.contains("symbols") && index < source.symbols.size(); ++index) {
+    if (index >= before.size() || before[index] != is["symbols"][index]) return source.symbols[index].name;
+  }
+  return source.name;
+}
+
 std::string hash_start_models(const Design& design) {
   std::uint64_t hash = 0;
   std::set<const agent::Model*> seen;
@@ -47,6 +78,8 @@ std::string hash_start_models(const Design& design) {
 /// The files' contents are compared, not their names, and checkpoints change no result.
 Scenario without_incidentals(Scenario scenario) {
   if (!scenario.data.synthetic) scenario.data.file = "/bars";
+  scenario.data.files.clear();
+  scenario.rates.clear();
   if (!scenario.run.start_from.empty()) scenario.run.start_from = "/model";
   scenario.run.checkpoint_every.reset();
   return scenario;
@@ -58,7 +91,8 @@ nlohmann::json identity_of(const Design& design, const std::string& device_name)
                           {"scenario", to_yaml(without_incidentals(design.scenario))},
                           {"start_from", hash_start_models(design)},
                           {"device", device_name}};
-  for (const auto& source : design.sources) identity["data"].push_back(describe_bars(*source->bars));
+  for (const auto& source : design.sources) identity["data"].push_back(describe_source(*source));
+  if (const std::string rates = hash_rates(design); !rates.empty()) identity["rates"] = rates;
   return identity;
 }
 
@@ -75,6 +109,7 @@ std::string scenario_changes(Scenario before, const Design& design, const std::f
     }
     if (!before.split.embargo && now.split.embargo == design.common_embargo) now.split.embargo.reset();
   }
+  for (Scenario* scenario : {&before, &now}) *scenario = fit_to_symbols(*scenario, first->data->symbols());
   std::string changes;
   for (const Difference& change : differences(without_incidentals(before), without_incidentals(now))) {
     changes += fmt::format("\n  {} was {} and is now {}", change.path, change.before, change.after);
@@ -103,11 +138,14 @@ void require_same_run(const RunFolder& folder, const Design& design, const nlohm
     const auto& is = now.at("data").at(index);
     if (was == is) continue;
     const std::string extent = is.at("extent").get<std::string>();
-    refuse(fmt::format("the data in {} has changed: {}. {}", design.sources[index]->name,
+    refuse(fmt::format("the data in {} has changed: {}. {}", changed_part(*design.sources[index], was, is),
                        was.at("extent") == extent
                            ? fmt::format("it still has {}, but their values differ", extent)
                            : fmt::format("it had {}, and now has {}", was.at("extent").get<std::string>(), extent),
                        restart_advice));
+  }
+  if (before.value("rates", "") != now.value("rates", "")) {
+    refuse(fmt::format("the files of market.rates have changed. {}", restart_advice));
   }
   if (before.at("start_from") != now.at("start_from")) {
     refuse(fmt::format("the model that training.start_from names has changed. {}", restart_advice));

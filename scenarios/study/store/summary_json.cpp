@@ -153,6 +153,7 @@ Json of(const std::vector<AgentTraining>& training) {
                       {"chosen_update", agent.diverged ? Json() : Json(agent.chosen_update)},
                       {"stopped_early", agent.stopped_early},
                       {"diverged", agent.diverged}});
+    if (!agent.symbol.empty()) agents.back()["symbol"] = agent.symbol;
     if (agent.fold == training.back().fold && !agent.diverged) chosen.push_back(agent.chosen_update);
   }
   std::sort(chosen.begin(), chosen.end());
@@ -198,6 +199,7 @@ std::string summary_json(const Result& result) {
   }
   out["data"] = {
       {"name", result.data_name}, {"bars", result.bars->size()}, {"bars_per_year", assessment.bars_per_year}};
+  out["data"]["currency"] = result.currency.empty() ? Json() : Json(result.currency);
   if (const auto& device = result.device) {
     out["device"] = {{"name", device->name}, {"type", device->type}, {"kernels", device->kernels}};
     out["features"] = {
@@ -205,6 +207,9 @@ std::string summary_json(const Result& result) {
   }
   out["split"] = summary::split_of(result);
   out["test"] = of(assessment.figures);
+  for (const SymbolResult& symbol : result.symbols) {
+    if (result.is_basket()) out["symbols"][symbol.name] = of(symbol.figures);
+  }
   for (const env::Baseline& baseline : assessment.baselines) out["baselines"][baseline.name] = of(baseline.figures);
   if (result.informed) out["informed"] = of(result.informed->figures);
   out["statistics"] = of(assessment.significance);
@@ -215,6 +220,7 @@ std::string summary_json(const Result& result) {
                      {"cvar_alpha", policy->choice.cvar_alpha},
                      {"gamma", policy->gamma}};
     out["support"] = of(*policy);
+    if (result.is_basket()) out["support"]["symbol"] = policy->symbol;
   }
   if (!result.training.empty()) out["training"] = of(result.training);
   if (result.search) out["tune"] = of(*result.search, assessment.significance);

@@ -78,6 +78,13 @@ bool is_plain_number(std::string_view text) {
   return failure == std::errc() && end == text.data() + text.size() && std::isfinite(value);
 }
 
+std::vector<std::string> symbol_cells(const Result& result) {
+  std::vector<std::string> cells;
+  cells.reserve(result.symbols.size());
+  for (const SymbolResult& symbol : result.symbols) cells.push_back(csv_text(symbol.name));
+  return cells;
+}
+
 }  // namespace
 
 std::string csv_text(std::string_view text) {
@@ -89,19 +96,40 @@ std::string csv_text(std::string_view text) {
 
 void write_decisions(std::ostream& out, const Result& result) {
   const env::Range range = result.ledger.range;
-  out << "time,action\n";
-  write_bar_rows(out, {std::max(result.first_decision, range.begin), range.end}, [&](CsvWriter& csv, std::size_t bar) {
-    csv.add(env::format_time(result.bars->time[bar]), to_string(result.ledger.decisions[bar - range.begin]));
-  });
+  if (!result.is_basket()) {
+    out << "time,action\n";
+    write_bar_rows(out, range, [&](CsvWriter& csv, std::size_t bar) {
+      csv.add(env::format_time(result.bars->time[bar]), to_string(result.ledger.decisions[bar - range.begin]));
+    });
+    return;
+  }
+  CsvWriter csv(out);
+  csv.add("time,symbol,action").end_row();
+  const std::vector<std::string> names = symbol_cells(result);
+  std::vector<std::size_t> rows(names.size());
+  for (std::size_t bar = range.begin; bar < range.end; ++bar) {
+    const std::string time = env::format_time(result.bars->time[bar]);
+    for (std::size_t symbol = 0; symbol < names.size(); ++symbol) {
+      const SymbolResult& own = result.symbols[symbol];
+      const std::size_t own_bar = own.ledger.range.begin + rows[symbol];
+      if (own_bar == own.ledger.range.end || own.bars->time[own_bar] != result.bars->time[bar]) continue;
+      csv.add(time, names[symbol], to_string(own.ledger.decisions[rows[symbol]++])).end_row();
+    }
+  }
 }
 
 void write_trades(std::ostream& out, const Result& result) {
   const std::vector<env::Time>& time = result.bars->time;
+  const std::vector<std::string> names = symbol_cells(result);
   CsvWriter csv(out);
-  csv.add("entry_time,exit_time,side,units,entry_price,exit_price,profit,costs,spread,commission,slippage,swap");
+  csv.add("entry_time,exit_time");
+  if (result.is_basket()) csv.add("symbol");
+  csv.add("side,units,entry_price,exit_price,profit,costs,spread,commission,slippage,swap");
   csv.add("exit_reason,ambiguous").end_row();
   for (const env::Trade& trade : result.ledger.trades) {
-    csv.add(env::format_time(time[trade.entry_bar]), env::format_time(time[trade.exit_bar]), to_string(trade.side));
+    csv.add(env::format_time(time[trade.entry_bar]), env::format_time(time[trade.exit_bar]));
+    if (result.is_basket()) csv.add(names[trade.symbol]);
+    csv.add(to_string(trade.side));
     csv.add(trade.units, trade.entry_price, trade.exit_price, trade.profit, trade.costs.total(), trade.costs.spread);
     csv.add(trade.costs.commission, trade.costs.slippage, trade.costs.swap, to_string(trade.exit), trade.ambiguous);
     csv.end_row();
@@ -111,13 +139,17 @@ void write_trades(std::ostream& out, const Result& result) {
 void write_equity(std::ostream& out, const Result& result) {
   const env::Ledger& ledger = result.ledger;
   CsvWriter header(out);
-  header.add("time,equity,position,close");
+  header.add("time,equity", result.is_basket() ? "long_exposure,short_exposure" : "position,close");
   for (const env::Baseline& baseline : result.assessment.baselines) header.add(baseline.name);
   header.end_row();
   write_bar_rows(out, ledger.range, [&](CsvWriter& csv, std::size_t bar) {
     const std::size_t row = bar - ledger.range.begin;
-    csv.add(env::format_time(result.bars->time[bar]), ledger.equity[row], to_string(ledger.positions[row]));
-    csv.add(result.bars->close[bar]);
+    csv.add(env::format_time(result.bars->time[bar]), ledger.equity[row]);
+    if (result.is_basket()) {
+      csv.add(result.long_exposure[row], result.short_exposure[row]);
+    } else {
+      csv.add(to_string(ledger.positions[row]), result.bars->close[bar]);
+    }
     for (const env::Baseline& baseline : result.assessment.baselines) csv.add(baseline.equity[row]);
   });
 }
@@ -125,7 +157,9 @@ void write_equity(std::ostream& out, const Result& result) {
 void write_training(std::ostream& out, std::span<const AgentTraining> training) {
   CsvWriter csv(out);
   csv.add("fold,seed,update,loss,value,epsilon,learning_rate,gradient_norm,clipped_low,clipped_high");
-  csv.add("validation_profit,validation_score,chosen,diverged").end_row();
+  csv.add("validation_profit,validation_score,chosen,diverged");
+  if (!training.empty() && !training.front().symbol.empty()) csv.add("symbol");
+  csv.end_row();
   for (const AgentTraining& agent : training) {
     for (const CurvePoint& point : agent.curve) {
       csv.add(agent.fold, agent.index, point.update);
@@ -136,7 +170,9 @@ void write_training(std::ostream& out, std::span<const AgentTraining> training) 
       }
       csv.add(point.validation_profit);
       csv.add(point.validation_score, !agent.diverged && point.update == agent.chosen_update);
-      csv.add(agent.diverged && &point == &agent.curve.back()).end_row();
+      csv.add(agent.diverged && &point == &agent.curve.back());
+      if (!agent.symbol.empty()) csv.add(csv_text(agent.symbol));
+      csv.end_row();
     }
   }
 }

@@ -18,18 +18,22 @@ constexpr std::size_t most_agents_at_once = 512;
 /// A CPU gains nothing from a large population, and an update of about a tenth of a second keeps it quick to stop.
 constexpr double cpu_flops_per_core_and_update = 2e9;
 
+/// Each fold of a group has features of its own. More of them at once would save little time.
+constexpr std::size_t most_feature_bytes_at_once = std::size_t{1} << 28;
+
 std::size_t jobs_that_the_host_holds(const MemoryBudget& memory, std::span<const Job> jobs) {
-  std::set<FoldOfData> held;
+  if (const std::size_t bytes = feature_bytes(jobs.front()); bytes > memory.host_bytes) {
+    throw InputError(
+        fmt::format("The features of {} need {} of host memory, and {} is free for them. Shorten "
+                    "features.set, or use fewer bars with data.from or data.resample.",
+                    jobs.front().trial->data->source->name, as_memory(bytes), as_memory(memory.host_bytes)));
+  }
+  std::set<InputKey> held;
   std::size_t bytes = 0;
   for (std::size_t count = 0; count < jobs.size(); ++count) {
-    const Dataset& data = *jobs[count].trial->data;
-    if (held.emplace(&data, jobs[count].fold).second) bytes += feature_bytes(data);
-    if (bytes <= memory.host_bytes) continue;
-    if (count > 0) return count;
-    throw InputError(
-        fmt::format("The features of {} bars need {} of host memory, and {} is free for them. Shorten "
-                    "features.set, or use fewer bars with data.from or data.resample.",
-                    data.bars().size(), as_memory(bytes), as_memory(memory.host_bytes)));
+    if (!held.insert(input_key(jobs[count])).second) continue;
+    bytes += feature_bytes(jobs[count]);
+    if (count > 0 && bytes > std::min(memory.host_bytes, most_feature_bytes_at_once)) return count;
   }
   return jobs.size();
 }
@@ -46,12 +50,9 @@ std::string why_too_large(const kernels::Device& device, const MemoryBudget& mem
                           std::size_t count) {
   constexpr const char* network_keys = "training.batch, features.window or network.width";
   const auto specs = std::span(inputs.specs).first(count);
-  // Histories are numbered in the order of their first use.
-  const auto last =
-      std::max_element(specs.begin(), specs.end(), [](auto& a, auto& b) { return a.history < b.history; });
   agent::MemoryNeed need;
   try {
-    need = agent::Population::memory_need(device, std::span(inputs.histories).first(last->history + 1), specs);
+    need = agent::Population::memory_need(device, inputs.histories, specs);
   } catch (const Error& error) {  // A buffer beyond what a kernel can index.
     return fmt::format("{} Lower {}, or agent.replay.capacity.", error.what(), network_keys);
   }
@@ -122,8 +123,9 @@ class C51Group final : public AgentGroup {
 }  // namespace
 
 bool C51Learner::compatible(const Job& one, const Job& other) const {
-  return one.trial == other.trial || (one.scenario().pretrain == other.scenario().pretrain &&
-                                      agent::shape_of(agent_spec(one)) == agent::shape_of(agent_spec(other)));
+  const bool same_rules = one.trial == other.trial && (one.symbol == other.symbol || one.scenario().symbols.empty());
+  return same_rules || (one.scenario().pretrain == other.scenario().pretrain &&
+                        agent::shape_of(agent_spec(one)) == agent::shape_of(agent_spec(other)));
 }
 
 std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
@@ -152,7 +154,7 @@ std::unique_ptr<AgentGroup> C51Learner::start(std::span<const Job> jobs, bool fr
 
 agent::Model C51Learner::empty_model(const Job& job, const JobRecord& record) {
   const Dataset& data = *job.trial->data;
-  return agent::make_model(agent_spec(job), record.support, data.features, scaled_features(data, job.fold).scaler);
+  return agent::make_model(agent_spec(job), record.support, data.features, scaled_features(job).scaler);
 }
 
 }  // namespace barq::scenarios

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "study/judge/provenance.hpp"
 
 namespace barq::scenarios {
+namespace {
 
-Ensemble gather_ensemble(std::span<const Job> jobs, const Scheduler& scheduler, std::size_t tries) {
+Ensemble gather_seeds(std::span<const Job> jobs, const Scheduler& scheduler) {
   const Job& first = jobs.front();
   const Dataset& data = *first.trial->data;
   Ensemble ensemble;
@@ -17,7 +20,8 @@ Ensemble gather_ensemble(std::span<const Job> jobs, const Scheduler& scheduler, 
     const CurvePoint* chosen = chosen_point(job.scenario(), record);
     if (!record.finished || chosen == nullptr) throw Error(fmt::format("{} has not finished training.", job.name));
     ensemble.training.push_back({job.fold, job.seed, record.curve, record.diverged ? 0 : chosen->update,
-                                 record.diverged, record.stopped_early});
+                                 record.diverged, record.stopped_early,
+                                 job.symbol ? data.source->symbols[*job.symbol].name : ""});
     if (record.diverged) {
       ++diverged;
       continue;
@@ -37,7 +41,7 @@ Ensemble gather_ensemble(std::span<const Job> jobs, const Scheduler& scheduler, 
   }
   ensemble.clipped_targets.low /= static_cast<double>(ensemble.seeds.size());
   ensemble.clipped_targets.high /= static_cast<double>(ensemble.seeds.size());
-  note_provenance(ensemble.model, first, tries);
+  note_provenance(ensemble.model, first);
   if (diverged > 0) {
     const std::string fold = data.splits.size() > 1 ? fmt::format(" in fold {}", first.fold) : "";
     ensemble.warnings.push_back({"diverged", fmt::format("{} of {} seeds diverged{} and are no part of the policy. "
@@ -45,6 +49,24 @@ Ensemble gather_ensemble(std::span<const Job> jobs, const Scheduler& scheduler, 
                                                          diverged, jobs.size(), fold)});
   }
   return ensemble;
+}
+
+}  // namespace
+
+Ensemble gather_ensemble(std::span<const Job> jobs, const Scheduler& scheduler) {
+  const std::size_t seeds = jobs.front().scenario().seeds;
+  Ensemble all = gather_seeds(jobs.first(seeds), scheduler);
+  for (std::size_t first = seeds; first < jobs.size(); first += seeds) {
+    Ensemble other = gather_seeds(jobs.subspan(first, seeds), scheduler);
+    if (other.seeds != all.seeds) all.seeds.clear();
+    all.model.others.push_back(std::move(other.model));
+    all.training.insert(all.training.end(), other.training.begin(), other.training.end());
+    for (const Warning& warning : other.warnings) {
+      if (std::ranges::find(all.warnings, warning.code, &Warning::code) == all.warnings.end())
+        all.warnings.push_back(warning);
+    }
+  }
+  return all;
 }
 
 }  // namespace barq::scenarios

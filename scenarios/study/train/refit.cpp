@@ -32,7 +32,7 @@ RefitChoice read_refit_choice(const Design& design, const Store& store) {
 }
 
 std::string refit_summary(const Ensemble& ensemble, const Job& job) {
-  const env::Bars& bars = job.trial->data->bars();
+  const env::Bars& bars = job.trial->data->calendar();
   const env::Range train = job.split().train;
   nlohmann::ordered_json summary{
       {"format", run_folder_format},
@@ -42,7 +42,7 @@ std::string refit_summary(const Ensemble& ensemble, const Job& job) {
        "This model was trained on all bars, so it has no verdict of its own. The verdict in the folder above "
        "is of the same settings trained on fewer bars."},
       {"updates", job.until},
-      {"seeds", ensemble.seeds.size()},
+      {"seeds", ensemble.model.weights.size()},
       {"warnings", nlohmann::ordered_json::array()}};
   summary["split"]["train"] = {{"first", env::format_time(bars.time[train.begin])},
                                {"last", env::format_time(bars.time[train.end - 1])},
@@ -59,21 +59,17 @@ void refit_run(const Design& design, const Scheduler& scheduler, Store& store) {
   const RefitChoice choice = read_refit_choice(design, store);
   Trial trial = design.trials[choice.trial];
   auto data = std::make_shared<Dataset>(*trial.data);
-  const env::Range all = env::observable_bars(data->bars(), data->features);
+  const env::Range all = env::observable_bars(data->calendar(), data->features);
   data->splits = {{.train = all, .validation = {all.end, all.end}, .test = {all.end, all.end}}};
   trial.data = data;
   trial.scenario.run.validate_every = 0;
   trial.scenario.run.patience = 0;
 
-  std::vector<Job> jobs;
-  for (std::size_t seed = 0; seed < trial.scenario.seeds; ++seed) {
-    jobs.push_back(
-        {.trial = &trial, .seed = seed, .name = fmt::format("refit-seed-{}", seed), .until = choice.updates});
-  }
+  const std::vector<Job> jobs = jobs_like({.trial = &trial, .name = "refit", .until = choice.updates});
   scheduler.train(jobs, "refitting");
   if (!scheduler.ranks.leads()) return;
 
-  Ensemble ensemble = gather_ensemble(jobs, scheduler, design.tries());
+  Ensemble ensemble = gather_ensemble(jobs, scheduler);
   note_refit(ensemble.model);
   store.save_refit(ensemble.model, refit_summary(ensemble, jobs.front()));
 }

@@ -41,7 +41,7 @@ std::vector<JobGroup> group_unfinished(const Learner& learner, std::span<const J
                               .until = job.until,
                               .interval = point_interval(job.scenario()),
                               .chooses = job.scenario().run.validate_every > 0,
-                              .validates = !job.split().validation.empty(),
+                              .validates = job.validates(),
                               .checkpoint_every = job.scenario().run.checkpoint_every};
     auto group = std::find_if(groups.begin(), groups.end(), [&](auto& one) {
       return one.timetable == timetable && learner.compatible(one.jobs.front(), job);
@@ -100,7 +100,7 @@ void require_memory(Learner& learner, const Design& design) {
   std::vector<Job> checked;
   for (const Trial& trial : design.trials) {
     if (trial.skipped()) continue;
-    const Job job{.trial = &trial, .fold = design.folds - 1};
+    const Job job = jobs_like({.trial = &trial, .fold = design.folds - 1}).front();
     if (std::any_of(checked.begin(), checked.end(), [&](const Job& one) { return learner.compatible(one, job); }))
       continue;
     learner.jobs_that_fit({&job, 1});

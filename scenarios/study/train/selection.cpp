@@ -37,28 +37,42 @@ bool ranks_by_tail(const Design& design) {
   return true;
 }
 
+/// One seed of a trial: one job, or one for each symbol, whose scores add up.
+struct SeedStanding {
+  std::vector<Job> jobs;
+  std::vector<env::Action> validation;
+  std::optional<double> score;
+  bool diverged = false;
+};
+
 /// After a resume, jobs may be past the round. Scores come from their curves, so the round ends as it did before.
 void assess(Standing& standing, const std::vector<Job>& jobs, const JobStore& store, bool by_tail) {
-  const Job& first = jobs.front();
   TrialRow& row = standing.row;
   row = {.trial = row.trial, .fold = row.fold, .values = row.values};
-  std::vector<JobRecord> records;
-  std::vector<std::optional<double>> scores;
+  std::vector<SeedStanding> seeds(jobs.front().scenario().seeds);
   for (const Job& job : jobs) {
-    const JobRecord& record = records.emplace_back(store.load(job).record);
+    const JobRecord record = store.load(job).record;
     const CurvePoint* point = chosen_point(job.scenario(), record, job.until);
     if (point == nullptr) {
       throw Error(fmt::format("The checkpoint of {} is missing. All ranks must share the output folder.", job.name));
     }
-    const bool diverged = record.diverged && record.updates <= job.until;
-    const auto score = diverged ? std::nullopt : by_tail ? point->validation_score : point->validation_profit;
-    scores.push_back(score);
+    SeedStanding& seed = seeds[job.seed];
+    seed.jobs.push_back(job);
+    seed.validation.insert(seed.validation.end(), record.validation.begin(), record.validation.end());
+    seed.diverged = seed.diverged || (record.diverged && record.updates <= job.until);
+    if (const auto score = by_tail ? point->validation_score : point->validation_profit) {
+      seed.score = seed.score.value_or(0) + *score;
+    }
     row.updates = std::max(row.updates, std::min(record.updates, job.until));
-    row.diverged_seeds += diverged ? 1 : 0;
+  }
+  std::vector<std::optional<double>> scores;
+  for (const SeedStanding& seed : seeds) {
+    const auto score = scores.emplace_back(seed.diverged ? std::nullopt : seed.score);
+    row.diverged_seeds += seed.diverged ? 1 : 0;
     row.best_score = std::max(row.best_score, score);
     if (score && (!row.worst_score || score < row.worst_score)) row.worst_score = score;
   }
-  standing.has_survivor = row.diverged_seeds < jobs.size();
+  standing.has_survivor = row.diverged_seeds < seeds.size();
   standing.blocks.clear();
   const std::size_t typical = typical_seed(scores);
   row.score = scores[typical];
@@ -67,9 +81,9 @@ void assess(Standing& standing, const std::vector<Job>& jobs, const JobStore& st
     if (row.diverged_seeds > 0) row.status = TrialStatus::diverged;
     return;
   }
-  const env::Market market(first.trial->data->bars(), first.scenario().market, first.scenario().reward);
-  const env::Ledger ledger = env::simulate(market, first.split().validation, records[typical].validation);
-  row.validation = env::measure(market, ledger);
+  const ValidationAccount account(seeds[typical].jobs);
+  const env::Ledger ledger = account.play(seeds[typical].validation, row.fold);
+  row.validation = env::measure(account.calendar(), ledger);
   standing.blocks = env::return_blocks(env::bar_returns(ledger));
 }
 
@@ -189,12 +203,11 @@ class Tournament {
 std::vector<Job> jobs_of(const Design& design, std::size_t trial, std::size_t fold, std::size_t round) {
   const Scenario& scenario = design.trials[trial].scenario;
   const std::size_t until = updates_after_round(design.scenario.tune, scenario, round);
-  std::vector<Job> jobs;
-  for (std::size_t seed = 0; seed < scenario.seeds; ++seed) {
-    jobs.push_back({&design.trials[trial], fold, seed, fmt::format("trial-{}-fold-{}-seed-{}", trial, fold, seed),
-                    until, until == scenario.training.updates});
-  }
-  return jobs;
+  return jobs_like({.trial = &design.trials[trial],
+                    .fold = fold,
+                    .name = fmt::format("trial-{}-fold-{}", trial, fold),
+                    .until = until,
+                    .ends = until == scenario.training.updates});
 }
 
 std::size_t typical_seed(const std::vector<std::optional<double>>& scores) {

@@ -46,10 +46,8 @@ class TrainingLoop {
     std::iota(active_.begin(), active_.end(), 0);
     for (std::size_t index = 0; index < jobs.size(); ++index) {
       const Job& job = jobs[index];
-      const bool same_trial = index > 0 && jobs[index - 1].trial == job.trial;
-      markets_.push_back(same_trial
-                             ? markets_.back()
-                             : env::Market(job.trial->data->bars(), job.scenario().market, job.scenario().reward));
+      const bool same = index > 0 && jobs[index - 1].trial == job.trial && jobs[index - 1].symbol == job.symbol;
+      accounts_.push_back(same ? accounts_.back() : std::make_shared<ValidationAccount>(jobs.subspan(index, 1)));
     }
     if (start > 0) restore();
   }
@@ -112,7 +110,7 @@ class TrainingLoop {
       learning += now.diverged ? 0 : 1;
     }
     const bool chooses = first.scenario().run.validate_every > 0;
-    if (!first.split().validation.empty() && (chooses || update_ == first.until)) validate(chooses);
+    if (first.validates() && (chooses || update_ == first.until)) validate(chooses);
     retire_finished();
     agents_.reset_statistics();
     return learning > 0 ? fmt::format("loss {:.3f}", loss / learning) : "diverged";
@@ -123,7 +121,7 @@ class TrainingLoop {
     base::parallel_for(active_.size(), [&](std::size_t place) {
       const std::size_t index = active_[place];
       if (records_[index].diverged) return;
-      const env::Ledger ledger = env::simulate(markets_[index], jobs_[index].split().validation, decisions[index]);
+      const env::Ledger ledger = accounts_[index]->play(decisions[index], jobs_[index].fold);
       CurvePoint& point = records_[index].curve.back();
       point.validation_profit = ledger.net_profit();
       point.validation_score = validation_score(jobs_[index].scenario(), ledger);
@@ -181,7 +179,7 @@ class TrainingLoop {
   std::span<const Job> jobs_;
   const JobStore& store_;
   std::mutex agents_mutex_;
-  std::vector<env::Market> markets_;
+  std::vector<std::shared_ptr<const ValidationAccount>> accounts_;
   std::vector<JobRecord> records_;
   std::vector<std::size_t> active_;  ///< The jobs that have not finished.
   std::size_t update_;

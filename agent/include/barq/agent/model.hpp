@@ -25,6 +25,7 @@ struct Model {
   env::Scaler scaler;
   std::vector<std::vector<float>> weights;   ///< For each seed, an arena of nn::parameter_layout(network).
   std::map<std::string, std::string> notes;  ///< The caller's own, kept as they are.
+  std::vector<Model> others;  ///< Where each symbol has its own agent, the other symbols' models. They hold none.
 
   bool operator==(const Model&) const = default;
 };

@@ -16,6 +16,10 @@ Bars make_calendar(std::span<const Bars* const> symbols);
 /// The bars of `bars` that open within `range` of `calendar`.
 Range range_within(const Bars& bars, const Bars& calendar, Range range);
 
+/// One warning for each code among `warnings`, which has a list for each of `names`. It is the first symbol's, under
+/// its name and a count of the others. A single symbol's stay as they are.
+std::vector<Warning> merge_warnings(std::span<const std::string> names, std::span<const std::vector<Warning>> warnings);
+
 /// The markets that one account trades. Like a Market, it never changes and refers to bars that must outlive it.
 class Basket {
  public:
