@@ -17,27 +17,6 @@ constexpr std::size_t most_listed_folds = 200;
 constexpr std::size_t most_listed_warnings = 50;
 constexpr std::size_t most_months = 240;
 
-nlohmann::json trader_data(const std::string& name, const env::Performance& figures) {
-  const env::Costs& costs = figures.costs;
-  return {{"name", name},
-          {"net_profit", figures.net_profit},
-          {"total_return", figures.total_return},
-          {"sharpe", short_number(figures.sharpe)},
-          {"sortino", short_number(figures.sortino)},
-          {"calmar", short_number(figures.calmar)},
-          {"max_drawdown", figures.max_drawdown},
-          {"tail_loss", figures.tail_loss},
-          {"trades", figures.trades},
-          {"win_rate", short_number(figures.win_rate)},
-          {"profit_factor", short_number(figures.profit_factor)},
-          {"exposure", figures.exposure},
-          {"costs", costs.total()},
-          {"spread", costs.spread},
-          {"commission", costs.commission},
-          {"slippage", costs.slippage},
-          {"swap", costs.swap}};
-}
-
 /// The policy first, then what it is compared with.
 nlohmann::json traders_data(const Result& result) {
   nlohmann::json traders = nlohmann::json::array();
@@ -118,6 +97,7 @@ nlohmann::json setup_data(const Result& result) {
   nlohmann::json setup{{"version", BARQ_VERSION},
                        {"command", result.command},
                        {"data", short_text(result.data_name, 1000)},
+                       {"currency", result.currency},
                        {"point", bars.point},
                        {"scored", range_data(bars, result.ledger.range)},
                        {"folds", result.splits.size()},
@@ -154,6 +134,7 @@ std::string report_html(const Result& result) {
   data["timeline"] = timeline_data(result);
   data["trades"] = trades_data(result);
   if (result.splits.size() > 1) data["folds"] = folds_data(result);
+  if (result.is_basket()) data["symbols"] = symbols_data(result);
   if (result.policy) data["policy"] = policy_data(*result.policy, *result.bars);
   if (result.search) data["search"] = search_data(*result.search);
   return std::string(page_before_data()).append(script_json(data)).append(page_after_data());

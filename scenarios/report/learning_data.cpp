@@ -84,6 +84,7 @@ nlohmann::json training_data(const Result& result) {
     const auto points = [&](const auto& read) { return curve_points(trained.curve, trained.chosen_update, read); };
     curves.push_back({{"fold", trained.fold},
                       {"index", trained.index},
+                      {"symbol", short_text(trained.symbol, 60)},
                       {"chosen", trained.chosen_update},
                       {"diverged", trained.diverged},
                       {"loss", points([](const CurvePoint& point) { return point.loss; })},
@@ -109,6 +110,7 @@ nlohmann::json policy_data(const PolicyView& policy, const env::Bars& bars) {
           {"cvar_alpha", policy.choice.cvar_alpha},
           {"gamma", policy.gamma},
           {"seeds", policy.seeds},
+          {"symbol", short_text(policy.symbol, 60)},
           {"heads", policy.attention_heads},
           {"share_unit", share_unit},
           {"glimpses", glimpses},

@@ -10,11 +10,13 @@
 // The parts of the JSON that page/*.js draws. Each has a cap on its size, and together they stay under 5 MB.
 namespace barq::scenarios {
 
-/// Equity, drawdown, price and positions over time.
+nlohmann::json trader_data(const std::string& name, const env::Performance& figures);
+/// Equity, drawdown, price and positions over time. A basket's positions are its exposure.
 nlohmann::json timeline_data(const Result& result);
 nlohmann::json trades_data(const Result& result);
 /// When each fold's held-out bars start, and what they made.
 nlohmann::json folds_data(const Result& result);
+nlohmann::json symbols_data(const Result& result);
 nlohmann::json training_data(const Result& result);
 nlohmann::json policy_data(const PolicyView& policy, const env::Bars& bars);
 nlohmann::json search_data(const Search& search);

@@ -34,6 +34,7 @@ void print_period(std::ostream& out, const Result& result) {
     text += fmt::format(", {} to {}", day(range.begin), day(range.end - 1));
   }
   if (result.splits.size() > 1) text += fmt::format(", in {} folds", result.splits.size());
+  if (!result.currency.empty()) text += "; money in " + result.currency;
   print_topic(out, held_out ? "Held out" : "Scored", text);
 }
 
@@ -66,6 +67,16 @@ void print_figures(std::ostream& out, const Result& result) {
   if (result.informed) add("informed", result.informed->figures);
   for (const env::Baseline& baseline : result.assessment.baselines) add(with_spaces(baseline.name), baseline.figures);
   print_table(out, rows);
+}
+
+void print_symbols(std::ostream& out, const Result& result) {
+  const auto profit = [](const SymbolResult& symbol) { return symbol.figures.net_profit; };
+  const auto [worst, best] = std::ranges::minmax_element(result.symbols, {}, profit);
+  const auto gainers = std::ranges::count_if(
+      result.symbols, [](double made) { return made > 0; }, profit);
+  print_topic(out, "Symbols",
+              fmt::format("{} of {} in profit; best {} ({}), worst {} ({})", gainers, result.symbols.size(), best->name,
+                          two_places(profit(*best)), worst->name, two_places(profit(*worst))));
 }
 
 void print_statistics(std::ostream& out, const env::Assessment& assessment) {
@@ -146,6 +157,7 @@ void print_summary(std::ostream& out, const Result& result) {
     const double share = assessment.figures.net_profit / result.informed->figures.net_profit;
     print_topic(out, "Earned", as_percent(share, 0) + " of the informed trader's profit");
   }
+  if (result.is_basket()) print_symbols(out, result);
   print_statistics(out, assessment);
   print_stress(out, assessment);
   if (!result.warnings.empty()) {

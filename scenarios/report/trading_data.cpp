@@ -113,6 +113,27 @@ nlohmann::json side_data(const std::vector<env::Trade>& trades, env::Action side
 
 }  // namespace
 
+nlohmann::json trader_data(const std::string& name, const env::Performance& figures) {
+  const env::Costs& costs = figures.costs;
+  return {{"name", name},
+          {"net_profit", figures.net_profit},
+          {"total_return", figures.total_return},
+          {"sharpe", short_number(figures.sharpe)},
+          {"sortino", short_number(figures.sortino)},
+          {"calmar", short_number(figures.calmar)},
+          {"max_drawdown", figures.max_drawdown},
+          {"tail_loss", figures.tail_loss},
+          {"trades", figures.trades},
+          {"win_rate", short_number(figures.win_rate)},
+          {"profit_factor", short_number(figures.profit_factor)},
+          {"exposure", figures.exposure},
+          {"costs", costs.total()},
+          {"spread", costs.spread},
+          {"commission", costs.commission},
+          {"slippage", costs.slippage},
+          {"swap", costs.swap}};
+}
+
 nlohmann::json timeline_data(const Result& result) {
   const env::Ledger& ledger = result.ledger;
   const env::Bars& bars = *result.bars;
@@ -137,7 +158,10 @@ nlohmann::json timeline_data(const Result& result) {
                       {"equity", money(ledger.equity)},
                       {"drawdown", short_numbers(thinning.highest(drawdowns(ledger.equity)), 4)},
                       {"others", nlohmann::json::array()}};
-  if (thinning.stride() > 1) {
+  if (result.is_basket()) {
+    data["long"] = short_numbers(thinning.mean(result.long_exposure), 3);
+    data["short"] = short_numbers(thinning.mean(result.short_exposure), 3);
+  } else if (thinning.stride() > 1) {
     data["close_low"] = short_numbers(thinning.lowest(close), 8);
     data["close_high"] = short_numbers(thinning.highest(close), 8);
   }
@@ -164,6 +188,7 @@ nlohmann::json trades_data(const Result& result) {
                     {"costs", short_number(trade.costs.total(), money_digits)},
                     {"profit", short_number(trade.profit, money_digits)},
                     {"reason", env::to_string(trade.exit)}});
+    if (result.is_basket()) rows.back()["symbol"] = short_text(result.symbols[trade.symbol].name, 60);
   }
   return {{"count", trades.size()},
           {"rows", rows},

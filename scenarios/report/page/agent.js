@@ -12,10 +12,11 @@ function curveChart(id, curves, key, names, style) {
   if (byId(id).hidden) return;
   const lookups = curves.map((curve) => new Map(curve[key]));
   const rows = updates.map((update) => [update, ...lookups.map((lookup) => lookup.get(update) ?? null)]);
-  const lines = curves.map((curve, index) => ({ name: names[index], color: nthColour(index), ...style(curve) }));
+  const lines = curves.map((curve, index) => ({ name: `line ${index}`, title: names[index], color: nthColour(index), ...style(curve) }));
+  const format = key === "loss" ? significant : twoPlaces;
   chart(id, rows, lines, {
     x: (update) => `update ${whole(update)}`,
-    y: key === "loss" ? significant : twoPlaces,
+    tip: (row) => names.flatMap((name, index) => (rows[row][index + 1] === null ? [] : [`${name}: ${format(rows[row][index + 1])}`])),
     xAxis: numberAxis(plain),
     xRangePad: 12,
     connectSeparatedPoints: true,
@@ -30,7 +31,7 @@ function showLearning({ training, setup }) {
     byId("learning-note").textContent = `The last ${curves.length} of ${whole(count)} agents; training.csv has them all.`;
   }
   const names = curves.map((curve) =>
-    `${setup.folds > 1 ? `fold ${curve.fold} ` : ""}seed ${curve.index}${curve.diverged ? " (diverged)" : ""}`);
+    `${setup.folds > 1 ? `fold ${curve.fold} ` : ""}${curve.symbol} seed ${curve.index}${curve.diverged ? " (diverged)" : ""}`.replace("  ", " ").trim());
   const markChosen = (curve) => ({
     drawPoints: true,
     drawPointCallback: (graph, name, context, x, y, color, size, row) => {
@@ -107,7 +108,8 @@ function showOutlook({ policy }, picker) {
   byId("outlook").hidden = !picker;
   if (!picker) return;
   byId("outlook-note").textContent =
-    `Move the slider, or click the price chart, to pick one of ${counted(policy.glimpses.length, "sampled bar")}. ` +
+    `Move the slider, or click a chart, to pick one of ${counted(policy.glimpses.length, "sampled bar")}` +
+    `${policy.symbol && ` of ${policy.symbol}`}. ` +
     `Returns are in reward units at gamma ${policy.gamma}, averaged over ${counted(policy.seeds, "seed")}; ` +
     `the choice rule is ${policy.choice}.`;
   const columns = [

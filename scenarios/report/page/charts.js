@@ -13,7 +13,7 @@ const mouseZoom = { mousedown, dblclick, willDestroyContextMyself };
 function legendButton(line, toggle) {
   const swatch = element("i");
   swatch.style.background = line.color;
-  const button = element("button", {}, swatch, line.name);
+  const button = element("button", {}, swatch, line.title ?? line.name);
   button.setAttribute("aria-pressed", true);
   button.onclick = () => {
     const shown = button.getAttribute("aria-pressed") === "false";
@@ -25,7 +25,7 @@ function legendButton(line, toggle) {
 
 /**
  * Draws `rows` of [x, y...] in the figure `id`. Each of `lines` is a name with dygraphs' options for one series;
- * an `unlisted` one stays out of the legend.
+ * the legend shows its `title` if it has one, and an `unlisted` one stays out of it.
  * `x` and `y` format values, `tip` may give the lines of a row's tip, and the rest are dygraphs' options.
  */
 function chart(id, rows, lines, { x = plain, y = plain, tip, xAxis = {}, yAxis = {}, ...options } = {}) {
@@ -45,7 +45,7 @@ function chart(id, rows, lines, { x = plain, y = plain, tip, xAxis = {}, yAxis =
 
   const graph = new Dygraph(area, rows, {
     labels: ["x", ...lines.map((line) => line.name)],
-    series: Object.fromEntries(lines.map(({ name, unlisted, ...style }) => [name, style])),
+    series: Object.fromEntries(lines.map(({ name, title, unlisted, ...style }) => [name, style])),
     legend: "never",
     labelsUTC: true,
     interactionModel: {},

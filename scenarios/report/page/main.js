@@ -5,6 +5,7 @@ const picker = barPicker(report.policy);
 showHeading(report);
 showVerdict(report);
 showTimeline(report, picker);
+showSymbols(report);
 showEvidence(report);
 showTrades(report);
 showCalendar(report);

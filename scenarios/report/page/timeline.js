@@ -6,6 +6,7 @@ const comparisonStyles = {
   buy_and_hold: { color: "amber" },
   short: { color: "sell" },
   random: { color: "teal" },
+  trend: { color: "buy" },
   flat: { color: "flat", strokePattern: [4, 3] },
 };
 
@@ -65,7 +66,7 @@ function positionText({ stride, long, short }, point) {
 }
 
 /** `picker` is the bar whose outlook is shown, if there is one: a click moves it, and the price chart marks it. */
-function showTimeline({ timeline, traders, setup, folds }, picker) {
+function showTimeline({ timeline, traders, setup, folds, symbols }, picker) {
   byId("results").hidden = timeline.equity.length < 2;
   if (byId("results").hidden) return;
   let seconds = 0;
@@ -123,6 +124,19 @@ function showTimeline({ timeline, traders, setup, folds }, picker) {
     strokeWidth: 1,
     fillGraph: true,
   }));
+
+  byId(symbols ? "price" : "exposure").hidden = true;
+  if (symbols) {
+    const sides = [{ name: "long", color: colour("buy") }, { name: "short", color: colour("sell") }];
+    graphs.push(chart("exposure", rowsOf([timeline.long, timeline.short.map((share) => -share)]), sides, {
+      ...shared,
+      y: wholePercent,
+      yAxis: { axisLabelFormatter: (value) => wholePercent(value) },
+      strokeWidth: 1,
+      fillGraph: true,
+    }));
+    return;
+  }
 
   const price = priceFormat(setup.point);
   const { close, close_low: low, close_high: high } = timeline;

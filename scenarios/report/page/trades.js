@@ -20,7 +20,7 @@ function showTradeProfits({ first, width, counts }) {
   });
 }
 
-function showTrades({ trades, traders, setup }) {
+function showTrades({ trades, traders, setup, symbols }) {
   byId("trades").hidden = trades.count === 0;
   if (byId("trades").hidden) return;
 
@@ -52,6 +52,7 @@ function showTrades({ trades, traders, setup }) {
   const price = priceFormat(setup.point);
   byId("trade-list").append(table([
     column("Entry", "entry", timeText),
+    ...(symbols ? [column("Symbol", "symbol")] : []),
     column("Side", "side"),
     column("Net profit", "profit", twoPlaces),
     column("Costs", "costs", twoPlaces),

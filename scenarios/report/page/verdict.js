@@ -10,6 +10,7 @@ function showHeading({ setup, verdict }) {
   if (!setup.scored) return;
   const part = ["run", "tune"].includes(setup.command) ? "Held out" : "Scored";
   byId("period").textContent = `${part}: ${rangeText(setup.scored)}${setup.folds > 1 ? `, in ${setup.folds} folds` : ""}`;
+  if (setup.currency) byId("period").append(`. Money is in ${setup.currency}.`);
 }
 
 function showTests({ tests, detectable_sharpe: detectable }) {
