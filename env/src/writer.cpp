@@ -1,22 +1,15 @@
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cmath>
-#include <fstream>
 #include <iterator>
-#include <system_error>
+#include <ostream>
 
 #include "barq/env/reader.hpp"
+#include "base/atomic_file.hpp"
+#include "base/csv_text.hpp"
 
 namespace barq::env {
 namespace {
-
-std::string quoted_column_name(const std::string& name) {
-  if (name.find_first_of(",;|\t\"") == std::string::npos) return name;
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
 
 /// With the point's decimals, from which a reader learns the point, unless the price has more.
 void append_price(std::string& line, double price, int decimals) {
@@ -36,7 +29,7 @@ void write_bars(std::ostream& out, const Bars& bars) {
   std::vector<const std::vector<double>*> others;
   const auto add = [&](const std::string& name, const std::vector<double>& values) {
     if (values.empty()) return;
-    line += ',' + quoted_column_name(name);
+    line += ',' + base::csv_text(name, ",;|\t\"");
     others.push_back(&values);
   };
   add("volume", bars.volume);
@@ -56,16 +49,7 @@ void write_bars(std::ostream& out, const Bars& bars) {
 }
 
 void write_bars(const std::filesystem::path& file, const Bars& bars) {
-  validate(bars);
-  std::ofstream out(file, std::ios::binary);
-  if (out) {
-    write_bars(out, bars);
-    out.close();
-  }
-  if (!out) {
-    const std::string cause = std::generic_category().message(errno);
-    throw Error(fmt::format("cannot write {}: {}. Check the folder and the free space", file.string(), cause));
-  }
+  base::write_atomically(file, [&](std::ostream& out) { write_bars(out, bars); });
 }
 
 }  // namespace barq::env

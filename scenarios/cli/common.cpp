@@ -7,6 +7,7 @@
 
 #include "base/platform.hpp"
 #include "config/load.hpp"
+#include "study/plan/bar_files.hpp"
 #include "study/store/identity.hpp"
 
 namespace barq::cli {
@@ -23,6 +24,9 @@ std::filesystem::path find_scenario(const std::filesystem::path& name) {
   }
   return name;
 }
+
+/// A log that cannot be written is no reason to stop the work.
+void print_to_stderr(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
 
 }  // namespace
 
@@ -54,6 +58,12 @@ scenarios::Scenario load_scenario(const Arguments& arguments) {
   return scenarios::load_scenario(find_scenario(arguments.operand()), overrides);
 }
 
+std::vector<std::filesystem::path> files_read(const std::filesystem::path& first, const scenarios::Scenario& scenario) {
+  std::vector<std::filesystem::path> files = scenarios::expand_paths(scenario.data.paths());
+  files.push_back(first);
+  return files;
+}
+
 kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style) {
   return announced(arguments, kernels::Device::open(arguments.text("device").value_or(""), style));
 }
@@ -78,10 +88,10 @@ kernels::Device announced(const Arguments& arguments, kernels::Device device) {
 }
 
 void note(const Arguments& arguments, const std::string& line) {
-  if (!arguments.quiet()) fmt::print(stderr, "{}\n", line);
+  if (!arguments.quiet()) print_to_stderr(line);
 }
 
-void warn(const Warning& warning) { fmt::print(stderr, "warning [{}]: {}\n", warning.code, warning.message); }
+void warn(const Warning& warning) { print_to_stderr(fmt::format("warning [{}]: {}", warning.code, warning.message)); }
 
 void warn(const std::vector<Warning>& warnings) {
   for (const Warning& warning : warnings) warn(warning);

@@ -24,6 +24,9 @@ Option json_option();
 /// stands for its file.
 scenarios::Scenario load_scenario(const Arguments& arguments);
 
+/// `first`, which is the scenario's or the model's file, and the files that the scenario names.
+std::vector<std::filesystem::path> files_read(const std::filesystem::path& first, const scenarios::Scenario& scenario);
+
 /// The device that --device asks for. Prints which it is, and says plainly when that is a CPU.
 kernels::Device open_device(const Arguments& arguments, std::optional<kernels::KernelStyle> style = std::nullopt);
 

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
-#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/csv_text.hpp"
+#include "base/outputs.hpp"
 #include "cli/bar_file.hpp"
 #include "report/text.hpp"
 #include "study/plan/bar_files.hpp"
@@ -49,6 +50,7 @@ nlohmann::ordered_json bar_file_json(const env::BarFile& file) {
             {"point", bars.point},
             {"format",
              {{"encoding", format.encoding},
+              {"json", format.json},
               {"separator", name_of_mark(format.separator)},
               {"decimal", name_of_mark(format.decimal)},
               {"header_line", format.header_line},
@@ -78,12 +80,16 @@ void print_bar_file(const env::BarFile& file) {
     scenarios::print_wrapped(std::cout, fmt::format("{:<9}", label), text);
   };
   line("Format",
-       fmt::format("{}, {}-separated, decimal {}, {}, {} first", format.encoding, name_of_mark(format.separator),
-                   name_of_mark(format.decimal),
-                   format.header_line == 0 ? "no header" : fmt::format("header at line {}", format.header_line),
-                   format.newest_first ? "newest" : "oldest"));
+       format.json
+           ? fmt::format("JSON, {} first", format.newest_first ? "newest" : "oldest")
+           : fmt::format("{}, {}-separated, decimal {}, {}, {} first", format.encoding, name_of_mark(format.separator),
+                         name_of_mark(format.decimal),
+                         format.header_line == 0 ? "no header" : fmt::format("header at line {}", format.header_line),
+                         format.newest_first ? "newest" : "oldest"));
   line("Times", fmt::format("{}, {}", format.time_format,
-                            format.clock.empty() ? "zone not stated" : "shown in " + format.clock));
+                            file.bars.clock.dates  ? "kept as written"
+                            : format.clock.empty() ? "zone not stated"
+                                                   : "shown in " + format.clock));
   std::vector<std::string> columns;
   columns.reserve(format.columns.size());
   for (const auto& [role, name] : format.columns) columns.push_back(fmt::format("{} = {}", role, name));
@@ -119,51 +125,58 @@ void print_symbols(const std::vector<env::SymbolFile>& symbols) {
   }
 }
 
-void write_feature_table(const std::string& path, const env::Bars& bars, const env::FeatureSettings& settings) {
+void write_feature_table(std::ostream& out, const env::Bars& bars, const env::FeatureSettings& settings) {
   const env::Features features = env::compute_features(bars, settings);
   if (bars.size() <= features.warm_up) {
     throw InputError(fmt::format("too few bars for --features: there are {}, and the features warm up over {}",
                                  bars.size(), features.warm_up));
   }
-  std::ofstream out(path);
   out << "time";
   for (const env::FeatureInfo& feature : env::describe_features(settings))
-    out << ',' << std::quoted(feature.name, '"', '"');
+    out << ',' << base::csv_text(feature.name, "");
   out << '\n';
   for (std::size_t bar = features.warm_up; out && bar < bars.size(); ++bar) {
     out << fmt::format("{},{}\n", env::format_time(bars.time[bar]), fmt::join(features.row(bar), ","));
   }
-  out.close();
-  if (!out) throw Error(fmt::format("cannot write {}: check the folder and the free space", path));
 }
 
-/// The file that an option names, unless that would overwrite one without --force.
-std::optional<std::string> new_output_file(const Arguments& arguments, const std::string& option) {
-  auto path = arguments.text(option);
-  std::error_code ignored;
-  if (path && std::filesystem::equivalent(*path, arguments.operand(), ignored)) {
-    throw InputError(fmt::format("--{} names the file being read: choose another", option));
+/// A few rows of another symbol are likelier a fault in one history than a basket.
+void refuse_stray_symbol(const std::vector<env::SymbolFile>& symbols, const env::ReadOptions& options) {
+  constexpr std::size_t fewest_bars = 10;
+  const auto [least, most] = std::minmax_element(symbols.begin(), symbols.end(), [](const auto& a, const auto& b) {
+    return a.file.bars.size() < b.file.bars.size();
+  });
+  const std::size_t bars = least->file.bars.size();
+  if (options.columns.contains("symbol") || bars >= fewest_bars || most->file.bars.size() < fewest_bars) return;
+  for (const auto& [role, name] : least->file.format.columns) {
+    if (role != "symbol") continue;
+    throw InputError(fmt::format(
+        "the column '{}' mixes {} bars of {} into {} of {}. Remove them; or, for a basket, name "
+        "the column in data.columns.symbol; or, if they are one history, set that to none",
+        name, bars, scenarios::printable(least->symbol), most->file.bars.size(), scenarios::printable(most->symbol)));
   }
-  if (path && std::filesystem::is_regular_file(*path, ignored) && !arguments.has("force")) {
-    throw InputError(fmt::format("{} exists: choose another file for --{}, or pass --force", *path, option));
-  }
-  return path;
 }
 
 int show_bar_file(const Arguments& arguments) {
   const scenarios::Scenario scenario = scenario_for_bar_file(arguments);
-  const auto bars_path = new_output_file(arguments, "write");
-  const auto features_path = new_output_file(arguments, "features");
+  const std::vector<std::filesystem::path> files = scenarios::expand_paths(scenario.data.paths());
+  const auto bars_path = arguments.text("write");
+  const auto features_path = arguments.text("features");
+  base::Outputs outputs(files);
+  if (bars_path) outputs.claim(*bars_path, "--write", arguments.has("force"));
+  if (features_path) outputs.claim(*features_path, "--features", arguments.has("force"));
   env::ReadOptions options = scenario.read_options();
   options.strict = options.strict || arguments.has("strict");
 
-  const auto symbols = scenarios::read_symbol_files(scenarios::expand_paths(scenario.data.paths()), options);
+  const auto symbols = scenarios::read_symbol_files(files, options);
+  if (files.size() == 1) refuse_stray_symbol(symbols, options);
   if (symbols.size() > 1 && (bars_path || features_path)) {
     throw InputError(fmt::format("--write and --features take one symbol, not {}: name one file", symbols.size()));
   }
   const env::BarFile& file = symbols.front().file;
-  if (features_path) write_feature_table(*features_path, file.bars, scenario.features);
-  if (bars_path) env::write_bars(*bars_path, file.bars);
+  if (features_path)
+    outputs.write(*features_path, [&](std::ostream& out) { write_feature_table(out, file.bars, scenario.features); });
+  if (bars_path) outputs.write(*bars_path, [&](std::ostream& out) { env::write_bars(out, file.bars); });
   if (arguments.has("json")) {
     nlohmann::ordered_json json;
     for (const env::SymbolFile& one : symbols)

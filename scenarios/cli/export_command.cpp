@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <filesystem>
-#include <fstream>
-#include <string_view>
+#include <vector>
 
-#include "barq/agent/atomic_file.hpp"
 #include "cli/common.hpp"
 #include "cli/results.hpp"
+#include "export/export_files.hpp"
 #include "export/guide.hpp"
 #include "export/policy_graph.hpp"
 #include "export/vectors.hpp"
@@ -19,31 +17,6 @@
 
 namespace barq::cli {
 namespace {
-
-struct ExportFile {
-  std::filesystem::path path;
-  std::string_view what;
-  std::string content;
-};
-
-/// Every export of a kind starts with the same bytes, up to and with the word "barq".
-bool is_earlier_export(const ExportFile& file) {
-  const std::string_view mark = std::string_view(file.content).substr(0, file.content.find("barq") + 4);
-  std::string start(mark.size(), '\0');
-  std::ifstream(file.path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start == mark;
-}
-
-void refuse_foreign_file(const ExportFile& file, bool force) {
-  namespace fs = std::filesystem;
-  if (!fs::exists(file.path)) return;
-  if (!fs::is_regular_file(file.path)) {
-    throw InputError(fmt::format("{} is not a file. Choose another name for --onnx.", file.path.string()));
-  }
-  if (force || fs::is_empty(file.path) || is_earlier_export(file)) return;
-  throw InputError(fmt::format(
-      "{} exists and is not an earlier export. Choose another name for --onnx, or add --force.", file.path.string()));
-}
 
 std::filesystem::path onnx_path(const Arguments& arguments) {
   std::filesystem::path path = arguments.text("onnx").value_or("");
@@ -80,17 +53,14 @@ int export_policy(const Arguments& arguments) {
   const scenarios::OnnxGraph graph = scenarios::policy_graph(model);
   const std::filesystem::path vectors = beside(".vectors.json");
   const std::string guide = scenarios::porting_guide(model, scenario.market, graph, vectors.filename().string());
-  const std::array<ExportFile, 3> files{
-      {{path, "Model", graph.serialise(guide)},
-       {beside(".features.md"), "Formulas", guide},
-       {vectors, "Examples", scenarios::worked_vectors(open_device(arguments), model, bars)}}};
+  const std::vector<scenarios::ExportFile> files{
+      {path, "Model", graph.serialise(guide)},
+      {beside(".features.md"), "Formulas", guide},
+      {vectors, "Examples", scenarios::worked_vectors(open_device(arguments), model, bars)}};
 
-  for (const ExportFile& file : files) refuse_foreign_file(file, arguments.has("force"));
-  for (const ExportFile& file : files) {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(file.content));
-    agent::write_atomically(file.path, {&bytes, 1});
-    fmt::print("{:<10}{}\n", file.what, file.path.string());
-  }
+  base::Outputs outputs(arguments.has("data") ? files_read(model_file, scenario) : std::vector{model_file});
+  warn(write_export(files, outputs, "--onnx", arguments.has("force")));
+  for (const scenarios::ExportFile& file : files) fmt::print("{:<10}{}\n", file.what, file.path.string());
   return exit_done;
 }
 

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "barq/env/decisions.hpp"
 #include "cli/common.hpp"
 #include "cli/results.hpp"
 #include "report/text.hpp"
@@ -77,10 +78,14 @@ int predict_action(const Arguments& arguments) {
   const scenarios::BarSource& source = deployment.source;
   std::vector<agent::Situation> situations;
   for (std::size_t symbol = 0; symbol < source.symbols.size(); ++symbol) {
-    const auto held = option_for(arguments, "position", source, symbol).choice("position", {"buy", "sell", "flat"});
+    const auto held = option_for(arguments, "position", source, symbol).text("position").value_or("flat");
+    const auto position = env::parse_position(held);
+    if (!position) {
+      throw InputError(fmt::format("--position is '{}'. Give buy or long, sell or short, or flat; or 1, -1 or 0.",
+                                   scenarios::printable(held)));
+    }
     const auto price = option_for(arguments, "entry-price", source, symbol).number("entry-price");
-    situations.push_back(
-        deployment.situation(env::parse_action(held.value_or("")).value_or(env::Action::flat), price, symbol));
+    situations.push_back(deployment.situation(*position, price, symbol));
   }
   const kernels::Device device = open_device(arguments);
   std::vector<agent::Outlook> outlooks(situations.size());
@@ -110,7 +115,8 @@ Command predict_command() {
           "write --position SYMBOL=SIDE and --entry-price SYMBOL=PRICE for each that is held.",
       .operands = {"RUN"},
       .options = {bars_option(),
-                  {"position", "SIDE", "The position held now: buy, sell or flat (default: flat)", false, true},
+                  {"position", "SIDE", "The position held now: buy or long, sell or short, or flat (default: flat)",
+                   false, true},
                   {"entry-price", "PRICE", "Its fill price; needed by an agent that trades with stops", false, true},
                   choice_option(),
                   json_option(),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "barq/agent/sampling.hpp"
+#include "base/outputs.hpp"
 #include "cli/common.hpp"
 #include "report/progress.hpp"
 #include "study/plan/dataset.hpp"
@@ -27,34 +28,22 @@ agent::SampleSettings sample_settings(const Arguments& arguments) {
   return settings;
 }
 
-/// Refuses, before any work is done, files that could not be written or would replace others.
-std::vector<std::filesystem::path> sample_files(const Arguments& arguments, const scenarios::Scenario& scenario,
-                                                std::size_t paths) {
-  namespace fs = std::filesystem;
-  const fs::path out = arguments.text("out").value_or("");
-  if (!out.has_filename() || fs::is_directory(out) || !fs::is_directory(fs::absolute(out).parent_path())) {
-    throw InputError(fmt::format("--out {} cannot be written. Name a file in a folder that exists", out.string()));
-  }
-  std::vector<fs::path> files(paths, out);
-  for (std::size_t path = 0; path < paths; ++path) {
-    fs::path& file = files[path];
-    if (paths > 1)
-      file.replace_filename(fmt::format("{}-{}{}", out.stem().string(), path + 1, out.extension().string()));
-    std::error_code missing;
-    if (fs::equivalent(file, scenario.data.file, missing)) {
-      throw InputError(fmt::format("{} holds the scenario's own bars. Choose another --out", file.string()));
-    }
-    if (fs::exists(file) && !arguments.has("force")) {
-      throw InputError(fmt::format("{} exists. Choose another --out, or add --force to replace it", file.string()));
-    }
-  }
+std::vector<std::filesystem::path> sample_files(const Arguments& arguments, std::size_t paths) {
+  const std::filesystem::path out = arguments.text("out").value_or("");
+  std::error_code ignored;
+  if (paths == 1 || !out.has_filename() || std::filesystem::is_directory(out, ignored)) return {out};
+  std::vector<std::filesystem::path> files(paths, out);
+  for (std::size_t path = 0; path < paths; ++path)
+    files[path].replace_filename(fmt::format("{}-{}{}", out.stem().string(), path + 1, out.extension().string()));
   return files;
 }
 
 int sample_continuations(const Arguments& arguments) {
   const scenarios::Scenario scenario = load_scenario(arguments);
   const agent::SampleSettings settings = sample_settings(arguments);
-  const auto files = sample_files(arguments, scenario, settings.paths);
+  const auto files = sample_files(arguments, settings.paths);
+  base::Outputs outputs(files_read(arguments.operand(), scenario));
+  for (const std::filesystem::path& file : files) outputs.claim(file, "--out", arguments.has("force"));
   agent::PretrainSettings pretraining = scenario.pretrain;
   if (pretraining.updates == 0) pretraining.updates = default_pretraining_updates;
 
@@ -94,7 +83,7 @@ int sample_continuations(const Arguments& arguments) {
     }
   }
   for (std::size_t path = 0; path < paths.size(); ++path) {
-    env::write_bars(files[path], paths[path]);
+    outputs.write(files[path], [&](std::ostream& out) { env::write_bars(out, paths[path]); });
     fmt::print("{}: {} real bars, then {} sampled\n", files[path].string(), paths[path].size() - settings.bars,
                settings.bars);
   }

@@ -129,6 +129,20 @@ void fit_data(Scenario& scenario, const std::vector<env::SymbolFile>& symbols, S
   }
 }
 
+/// Those that every symbol has.
+void name_unused_columns(const std::vector<env::SymbolFile>& symbols, StarterNotes& notes) {
+  std::vector<std::string> names;
+  for (const std::string& name : symbols.front().file.format.unused_numbers) {
+    const auto has_it = [&](const env::SymbolFile& one) {
+      return std::ranges::count(one.file.format.unused_numbers, name) > 0;
+    };
+    if (std::ranges::all_of(symbols, has_it)) names.push_back(flow_yaml(Value::word(name)));
+  }
+  if (names.empty()) return;
+  notes["features.extra"] =
+      fmt::format("unused numeric columns, to list if known at a bar's close: {}", fmt::join(names, ", "));
+}
+
 /// The entries of `mapping` that `notes` has, or has a key below, as YAML.
 std::string annotated_yaml(const Value& mapping, const std::string& path, const StarterNotes& notes,
                            std::size_t indent) {
@@ -168,6 +182,7 @@ std::string starter_scenario(const std::vector<std::filesystem::path>& paths,
                      {"training.updates", ""}};
   fit_data(scenario, symbols, notes);
   fit_features(scenario, **std::ranges::max_element(histories, {}, &env::Bars::size), notes);
+  name_unused_columns(symbols, notes);
   fit_account(scenario, symbols, notes);
   const auto with_settings = [&] { return parse_scenario(to_yaml(scenario), "scenario.yaml", {.settings = settings}); };
   const Scenario asked = with_settings();

@@ -173,7 +173,49 @@ std::string syntax_advice(const std::string& problem) {
     return "Put text that has backslashes in single quotes.";
   }
   if (problem.find("flow") != std::string::npos) return "Check that each bracket up to here is closed.";
+  if (problem == YAML::ErrorMsg::UNKNOWN_TOKEN) return "Put a value that starts with %, @ or ` in quotes.";
   return "Check the indentation, the quotes and the space after each colon, here and on the line before.";
+}
+
+/// `ascii` in the encoding of `yaml`, which is UTF-16 or UTF-32 if it has zeros.
+std::string in_encoding_of(std::string_view yaml, std::string_view ascii) {
+  using namespace std::string_view_literals;
+  if (yaml.find('\0') == std::string_view::npos) return std::string(ascii);
+  const std::size_t zeros = yaml.substr(0, 4).find("\0\0"sv) == std::string_view::npos ? 1 : 3;
+  const bool big_endian = yaml.front() == '\0' || yaml.front() == '\xFE';
+  std::string text;
+  for (const char c : ascii)
+    text.append(big_endian ? zeros : 0, '\0').append(1, c).append(big_endian ? 0 : zeros, '\0');
+  return text;
+}
+
+/// The parser lets a quote run to the end of a text that ends in a line break, so a last comment is added.
+Value parse_document(const std::string& text, const Source& source) {
+  std::istringstream stream(text + in_encoding_of(text, "\n#"));
+  YAML::Parser parser(stream);
+  DocumentBuilder first(source);
+  DocumentBuilder second(source);
+  if (parser.HandleNextDocument(first) && parser.HandleNextDocument(second)) {
+    const Value extra = second.take();
+    if (!extra.is_null() || parser) {
+      source.refuse(extra.line, "more text follows the end of the document; remove it, or check the indentation.");
+    }
+  }
+  return first.take();
+}
+
+bool ends_in_quote(const YAML::Exception& error) { return error.msg == YAML::ErrorMsg::EOF_IN_SCALAR; }
+
+/// The open quote is the last of its kind.
+int line_of_open_quote(const std::string& text, const Source& source) {
+  char quote = '"';
+  try {
+    parse_document(text + in_encoding_of(text, "\""), source);
+  } catch (const YAML::Exception& error) {
+    if (ends_in_quote(error)) quote = '\'';
+  }
+  const std::string_view before = std::string_view(text).substr(0, text.rfind(quote));
+  return static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1;
 }
 
 }  // namespace
@@ -184,19 +226,13 @@ Value parse_yaml(std::string_view yaml, const Source& source) {
   }
   const std::string text = with_plain_layout(yaml);
   if (source.is_file) refuse_tabs_and_fences(text, source);
-  std::istringstream stream(text);
+  // YAML would take a lone time pattern for a directive.
+  if (!source.is_file && text.starts_with('%')) return Value::word(text);
   try {
-    YAML::Parser parser(stream);
-    DocumentBuilder first(source);
-    DocumentBuilder second(source);
-    if (parser.HandleNextDocument(first) && parser.HandleNextDocument(second)) {
-      const Value extra = second.take();
-      if (!extra.is_null() || parser) {
-        source.refuse(extra.line, "more text follows the end of the document; remove it, or check the indentation.");
-      }
-    }
-    return first.take();
+    return parse_document(text, source);
   } catch (const YAML::Exception& error) {
+    if (ends_in_quote(error))
+      source.refuse(line_of_open_quote(text, source), "a quote opens here and is never closed; close it.");
     source.refuse(error.mark.line + 1,
                   fmt::format("not valid YAML ({}). {}", excerpt(error.msg), syntax_advice(error.msg)));
   }

@@ -81,4 +81,7 @@ OnnxGraph::Integers dims(Sizes... sizes) {
   return {static_cast<std::int64_t>(sizes)...};
 }
 
+/// Bytes that, appended to a model's, add `remark` to its metadata.
+std::string onnx_remark(const std::string& remark);
+
 }  // namespace barq::scenarios

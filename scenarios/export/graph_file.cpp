@@ -78,4 +78,12 @@ std::string OnnxGraph::serialise(const std::string& description) const {
   return model.SerializeAsString();
 }
 
+std::string onnx_remark(const std::string& remark) {
+  onnx::ModelProto addition;
+  auto& entry = *addition.add_metadata_props();
+  entry.set_key("checksum");
+  entry.set_value(remark);
+  return addition.SerializeAsString();
+}
+
 }  // namespace barq::scenarios

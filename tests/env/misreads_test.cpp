@@ -120,6 +120,7 @@ TEST_CASE("rarer spellings of a time read, and patterns mean the same on every m
   CHECK(first_time("105/11/01") == "2016-11-01T00:00:00");
   CHECK(first_time("99/12/31,2,3,1,2\n100/01/03") == "2010-12-31T00:00:00");
   CHECK(first_time("98/11/02", "taiwan") == "2009-11-02T00:00:00");
+  CHECK(warning_codes_of(parse_bars("13/03/2567,2,3,1,2")) == "other_calendar");
   CHECK(first_time("20111031.0") == "2011-10-31T00:00:00");
   CHECK(first_time("20240102 01:00:00 US/Eastern") == "2024-01-02T06:00:00");
   CHECK(first_time("20240702  09:00:00 Europe/Berlin") == "2024-07-02T07:00:00");

@@ -127,6 +127,8 @@ TEST_CASE("a spreadsheet's separators, numbers, line ends and encodings change n
   check_the_two_bars("\xFF\xFE" + as_utf16(plain, true));
   check_the_two_bars("\xFE\xFF" + as_utf16(plain, false));
   check_the_two_bars(as_utf16(plain, true));
+  check_the_two_bars("２０２４－０３－１３ ０９：００,１２００．５,1215,1198.25,1210,1500\n2024-03-14 14:30," +
+                     second_bar_numbers);
   check_the_two_bars(
       "sep=;\r\ntime;open;high;low;close;volume;\r\n2024-03-13 09:00;1200,5;1215;1198,25;1210;1500;\r\n;;;;;;\r\n"
       "2024-03-14 14:30\u00A0;1.210,25;1 220,75;1\u00A0205,00;1207,5 €;2.000;");

@@ -54,7 +54,7 @@ std::string zipped(const std::vector<std::pair<std::string, std::string>>& files
 
 std::string symbols_of(const std::vector<SymbolFile>& files) {
   std::string text;
-  for (const auto& [symbol, file] : files) text += fmt::format("{}:{} ", symbol, file.bars.size());
+  for (const SymbolFile& one : files) text += fmt::format("{}:{} ", one.symbol, one.file.bars.size());
   return text;
 }
 

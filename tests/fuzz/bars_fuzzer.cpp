@@ -2,14 +2,9 @@
 // Sources: env/src/bars.cpp env/src/time.cpp env/src/writer.cpp env/src/reader/**/*.cpp env/src/features/*.cpp
 // Seeds: tests/fuzz/bars/*
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <cstdlib>
-#include <sstream>
 
-#include "barq/env/features.hpp"
-#include "barq/env/reader.hpp"
+#include "valid_bars.hpp"
 
 namespace {
 
@@ -33,6 +28,7 @@ ReadOptions fuzzed_read_options(std::size_t size) {
     case 6:
       return {.time_format = "day_first", .decimal = ','};
     case 7:
+      return {.resample = Duration{.seconds = 60}, .resample_offset = Duration{.seconds = 15}};
     case 8:
       return {};
     default:
@@ -43,27 +39,13 @@ ReadOptions fuzzed_read_options(std::size_t size) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  Bars bars;
+  const ReadOptions options = fuzzed_read_options(size);
+  std::vector<SymbolFile> files;
   try {
-    bars = parse_bars({reinterpret_cast<const char*>(data), size}, fuzzed_read_options(size)).bars;
+    files = parse_symbols({reinterpret_cast<const char*>(data), size}, options);
   } catch (const barq::InputError&) {
     return 0;
   }
-  validate(bars);
-  const Features features = compute_features(bars, {.set = feature_groups(), .volatility_scaled = {"macd"}});
-  if (!std::all_of(features.values.begin(), features.values.end(), [](float value) { return std::isfinite(value); }))
-    std::abort();
-
-  std::ostringstream out;
-  write_bars(out, bars);
-  try {
-    const BarFile again = parse_bars(out.str(), {.decimal = '.'});
-    if (again.read.rows != bars.size() || again.read.first_time != bars.time.front() ||
-        again.read.last_close != bars.close.back())
-      std::abort();
-  } catch (const barq::InputError&) {
-    // Adjusting can carry prices beyond the range that the reader takes.
-    if (!fuzzed_read_options(size).adjusted) throw;
-  }
+  for (const SymbolFile& one : files) require_valid_bars(one.file.bars, options.adjusted);
   return 0;
 }

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import talib
+import yaml
 
 
 def expected_rows(real_data):
@@ -76,6 +77,16 @@ def test_the_starter_takes_its_spread_from_the_training_part(barq, write_bars, t
     for options, points in (([], 20), (["--set", "split.test=0.05", "--set", "split.validation=0.05"], 70)):
         starter = barq("init", tmp_path / "bars.csv", *options).stdout
         assert float(starter.split("min_spread:")[1].split()[0]) == pytest.approx(points * 1e-5)
+
+
+def test_the_starter_names_the_unused_numeric_columns(barq, write_bars, tmp_path):
+    header, *lines = write_bars(tmp_path / "bars.csv", 300).read_text().splitlines()
+    rows = (f"{row},{line},X,0.5,up,{row or 'NaN'}\n" for row, line in enumerate(lines))
+    (tmp_path / "bars.csv").write_text(f",{header},symbol,mood,note,a: #b\n" + "".join(rows))
+    (tmp_path / "starter.yaml").write_text(starter := barq("init", tmp_path / "bars.csv").stdout)
+    (line,) = (line for line in starter.splitlines() if "extra:" in line)
+    assert yaml.safe_load(f"[{line.split('close: ')[1]}]") == ["mood", "a: #b"]
+    barq("check", tmp_path / "starter.yaml")
 
 
 def test_keys_settle_an_ambiguous_file_and_reach_the_starter(barq, tmp_path):

@@ -85,6 +85,16 @@ def test_a_damaged_checkpoint_is_refused_and_can_be_given_up(barq, scenario, who
     assert_same_files(out, whole)
 
 
+def test_a_checkpoint_of_another_run_is_refused(barq, barq_path, scenario, out, tmp_path):
+    other = tmp_path / "other"
+    process = start(barq_path, "run", scenario, "--out", other, *LONG, *sets("agent.gamma=0.5"))
+    wait_until(lambda: len(checkpoints(other)) == 2, process)
+    process.kill()
+    process.communicate()
+    shutil.copy(checkpoints(other)[0], checkpoints(out)[0])
+    assert "another run" in barq("run", scenario, "--out", out, "--resume", *LONG, status=2).stderr
+
+
 def test_a_full_disk_damages_nothing(barq, barq_path, scenario, whole, tmp_path):
     # Room runs out only once training is under way, since a driver needs some to build kernels.
     command = ("run", scenario, "--out", tmp_path, "--resume", *LONG)
@@ -154,7 +164,7 @@ def test_force_removes_only_what_barq_wrote(barq, scenario, whole, tmp_path):
     for name, content in own.items():
         (out / name).write_bytes(content)
     assert "not empty" in barq("run", scenario, "--out", out, status=2).stderr
-    (tmp_path / "actions.csv").write_text("time,action\n")
+    (tmp_path / "actions.csv").write_text("time,action\n2020-01-06T00:00:00,flat\n")
     barq("replay", scenario, "--actions", tmp_path / "actions.csv", "--out", out, "--force")
     assert own.items() <= contents(out).items()
     assert not (out / "model.safetensors").exists()

@@ -69,7 +69,7 @@ std::string without_grouping(std::string_view text, char decimal) {
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
   if (const auto value = read_bare_number(text, decimal)) return value;
-
+  if (const auto narrow = narrowed(text)) return parse_number(*narrow, decimal);
   if (std::none_of(text.begin(), text.end(), is_digit)) return std::nullopt;
 
   const auto take_minus = [&] { return take(text, "-") || take(text, "\u2212"); };

@@ -98,7 +98,7 @@ void find_label_columns(const Header& header, const ReadOptions& options, Roles&
   if (!roles.column[symbol]) roles.possible_symbol = find(may_name_symbol);
 }
 
-void describe_roles(const Header& header, const Roles& roles, const std::function<bool(std::size_t)>& filled,
+void describe_roles(const Header& header, const Roles& roles, const std::function<Content(std::size_t)>& content_of,
                     FileFormat& format) {
   std::set<std::size_t> used(roles.extra.begin(), roles.extra.end());
   for (std::size_t role = 0; role < role_names.size(); ++role) {
@@ -107,7 +107,15 @@ void describe_roles(const Header& header, const Roles& roles, const std::functio
     format.columns.emplace_back(role_names[role], header.name(*roles.column[role]));
   }
   for (std::size_t column = 0; column < header.width; ++column) {
-    if (!used.contains(column) && filled(column)) format.unused_columns.push_back(header.name(column));
+    const Content content = used.contains(column) ? Content::nothing : content_of(column);
+    if (content != Content::nothing) format.unused_columns.push_back(header.name(column));
+    // A row number, a time or a symbol's code is no feature.
+    const std::string name = column < header.names.size() ? header.names[column] : "";
+    const auto match = match_column_name(name);
+    if (content != Content::numbers || name.empty() || (match && match->role == date) || names_close_time(name) ||
+        names_symbol(name) || may_name_symbol(name) || is_among(folded(name), " index unnamed0 "))
+      continue;
+    format.unused_numbers.push_back(header.name(column));
   }
 }
 

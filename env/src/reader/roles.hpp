@@ -35,8 +35,10 @@ Roles assign_roles(const Header& header, Candidates candidates, const SameValues
 /// Finds the columns of text by their names, after the date and the time are set.
 void find_label_columns(const Header& header, const ReadOptions& options, Roles& roles);
 
-/// Lists the used columns in `format`, and the unused ones that are `filled`.
-void describe_roles(const Header& header, const Roles& roles, const std::function<bool(std::size_t)>& filled,
+enum class Content : std::uint8_t { nothing, numbers, text };
+
+/// Lists the used columns in `format`, and the unused ones that hold something.
+void describe_roles(const Header& header, const Roles& roles, const std::function<Content(std::size_t)>& content_of,
                     FileFormat& format);
 
 }  // namespace barq::env::reader

@@ -202,6 +202,7 @@ std::optional<int> parse_offset(std::string_view text) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text) {
+  if (const auto narrow = narrowed(text)) return parse_stamp(*narrow);
   text = without_zero_fraction(text, 8);
   const auto day = take_date(text);
   if (!day) return std::nullopt;

@@ -40,14 +40,15 @@ Roles find_table_roles(const Table& table, const Header& header, const ReadOptio
   std::vector<std::size_t> texts(table.texts.size());
   std::iota(texts.begin(), texts.end(), table.columns.size());
   const auto same = [&](std::size_t a, std::size_t b) { return table.columns[a].values == table.columns[b].values; };
-  const auto filled = [&](std::size_t column) {
-    if (column >= table.columns.size()) return true;
+  const auto content_of = [&](std::size_t column) {
+    if (column >= table.columns.size()) return Content::text;
     const std::vector<double>& values = table.columns[column].values;
-    return std::any_of(values.begin(), values.end(), [](double value) { return !std::isnan(value); });
+    const bool filled = std::any_of(values.begin(), values.end(), [](double value) { return !std::isnan(value); });
+    return filled ? Content::numbers : Content::nothing;
   };
   Roles roles = assign_roles(header, candidates_by_name(header, texts), same, options, parsed.warnings);
   find_label_columns(header, options, roles);
-  describe_roles(header, roles, filled, parsed.format);
+  describe_roles(header, roles, content_of, parsed.format);
   return roles;
 }
 

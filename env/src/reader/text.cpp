@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 #include <span>
 
 namespace barq::env::reader {
@@ -84,6 +86,17 @@ std::string folded(std::string_view text) {
   std::string result;
   for (const std::string& word : folded_words(text)) result += word;
   return result;
+}
+
+std::optional<std::string> narrowed(std::string_view text) {
+  if (text.find("\xEF\xBC") == std::string_view::npos) return std::nullopt;
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
+                                   static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, std::free);
+  if (length < 0) return std::nullopt;
+  std::string result(mapped, mapped + length);
+  return result == text ? std::nullopt : std::optional(std::move(result));
 }
 
 bool is_utf8(std::string_view text) {

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,11 +12,21 @@
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/platform.hpp"
 
 namespace barq::base {
 namespace {
+
+/// From a line such as "MemAvailable: 123 kB".
+std::optional<std::size_t> bytes_after_label(const char* file, std::string_view label) {
+  std::ifstream figures(file);
+  for (std::string word; figures >> word;) {
+    if (std::size_t kibibytes = 0; word == label && figures >> kibibytes) return kibibytes * 1024;
+  }
+  return std::nullopt;
+}
 
 void handle_signal(int signal, void (*handler)(int)) {
   struct sigaction action {};
@@ -52,12 +63,16 @@ FileLock::~FileLock() { close(descriptor_); }
 
 std::size_t available_memory_bytes() {
   auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  std::ifstream figures("/proc/meminfo");
-  for (std::string word; figures >> word;) {
-    if (std::size_t kibibytes = 0; word == "MemAvailable:" && figures >> kibibytes) bytes = kibibytes * 1024;
-  }
+  bytes = bytes_after_label("/proc/meminfo", "MemAvailable:").value_or(bytes);
   for (const char* container_limit : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
     if (std::size_t limit = 0; std::ifstream(container_limit) >> limit) bytes = std::min(bytes, limit);
+  }
+  // ulimit -v and -d count what the process has mapped already.
+  for (const auto& [resource, label] : {std::pair{RLIMIT_AS, "VmSize:"}, std::pair{RLIMIT_DATA, "VmData:"}}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    const std::size_t used = bytes_after_label("/proc/self/status", label).value_or(0);
+    bytes = std::min<std::size_t>(bytes, limit.rlim_cur - std::min<std::size_t>(used, limit.rlim_cur));
   }
   return bytes;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "config/load.hpp"
+#include "study/judge/fills.hpp"
 
 namespace barq::scenarios {
 
@@ -43,6 +44,12 @@ void judge_result(Result& result, const env::Basket& basket, env::BasketLedger l
   for (const Track& seed : result.seeds) evidence.seeds.push_back(seed.figures);
   result.assessment = env::judge(basket, ledger, evidence);
   result.warnings.insert(result.warnings.end(), result.assessment.warnings.begin(), result.assessment.warnings.end());
+  if (const auto stale = stale_fill_warning(basket, ledger)) result.warnings.push_back(*stale);
+  if (const auto ruin = hidden_ruin_warning(basket, ledger)) {
+    // A refusal would throw away a trained agent.
+    if (result.command == "replay") throw InputError(ruin->message);
+    result.warnings.push_back(*ruin);
+  }
 
   for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
     result.symbols[symbol].figures = env::measure(basket.market(symbol), ledger.symbols[symbol]);

@@ -90,7 +90,8 @@ nlohmann::json identity_of(const Design& design, const std::string& device_name)
                           {"command", design.searches() ? "tune" : "run"},
                           {"scenario", to_yaml(without_incidentals(design.scenario))},
                           {"start_from", hash_start_models(design)},
-                          {"device", device_name}};
+                          {"device", device_name},
+                          {"checkpoints_name_run", true}};
   for (const auto& source : design.sources) identity["data"].push_back(describe_source(*source));
   if (const std::string rates = hash_rates(design); !rates.empty()) identity["rates"] = rates;
   return identity;
@@ -152,6 +153,21 @@ void require_same_run(const RunFolder& folder, const Design& design, const nlohm
   }
 }
 
+/// A finished run has no checkpoints left to make a file from.
+void require_whole_results(const RunFolder& folder) {
+  const auto refusal = [&](const std::string& cause) {
+    return InputError(fmt::format("Cannot resume {}: {} Put back a copy, or train again with --force.",
+                                  folder.path().string(), cause));
+  };
+  if (const auto name = folder.missing_file())
+    throw refusal(fmt::format("it has finished, but its {} is missing.", *name));
+  try {
+    agent::load_model(folder.path() / file_names::model);
+  } catch (const InputError& error) {
+    throw refusal(fmt::format("its {} is damaged ({}).", file_names::model, error.what()));
+  }
+}
+
 }  // namespace
 
 std::optional<Warning> prepare_folder(RunFolder& folder, const Design& design, const std::string& device_name) {
@@ -172,6 +188,7 @@ std::optional<Warning> prepare_folder(RunFolder& folder, const Design& design, c
   try {
     const auto before = nlohmann::json::parse(*recorded);
     require_same_run(folder, design, before, now);
+    if (folder.record(RunFolder::Record::outcome)) require_whole_results(folder);
     folder.remove_partial_files();
     const auto first_device = before.at("device").get<std::string>();
     if (first_device == device_name || is_finished(folder)) return std::nullopt;

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <string_view>
+
+#include "config/checksum.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -78,6 +81,18 @@ JobRecord decode_record(const Job& job, const std::string& text) {
   return record;
 }
 
+/// Which run a folder of checkpoints belongs to.
+struct RunMark {
+  std::string checksum;   ///< of its identity; empty where there is none
+  bool required = false;  ///< a run of format 1 has checkpoints without it
+};
+
+RunMark run_mark(const std::filesystem::path& folder) {
+  const auto identity = nlohmann::json::parse(std::ifstream(folder / "identity.json"), nullptr, false);
+  if (identity.is_discarded()) return {};
+  return {checksum(identity.dump()), identity.contains("checkpoints_name_run")};
+}
+
 }  // namespace
 
 std::vector<float> SavedJob::weights() const {
@@ -104,6 +119,10 @@ SavedJob JobStore::load(const Job& job) const {
   };
   try {
     agent::Checkpoint checkpoint = agent::load_checkpoint(path);
+    const RunMark run = run_mark(folder_);
+    const std::string& owner = checkpoint.notes["run"];
+    if (owner != run.checksum && (run.required || !owner.empty()))
+      throw InputError("It is a checkpoint of another run.");
     SavedJob saved{decode_record(job, checkpoint.notes["record"])};
     if (!checkpoint.agents.empty()) saved.state = std::move(checkpoint.agents.front());
     return saved;
@@ -120,7 +139,8 @@ void JobStore::save(const Job& job, SavedJob saved) const {
     memory_->jobs[job.name] = std::move(saved);
     return;
   }
-  agent::Checkpoint checkpoint{.notes = {{"record", encode_record(job, saved.record)}}};
+  agent::Checkpoint checkpoint{
+      .notes = {{"record", encode_record(job, saved.record)}, {"run", run_mark(folder_).checksum}}};
   if (!saved.state.empty()) checkpoint.agents.push_back(std::move(saved.state));
   agent::save_checkpoint(checkpoint, path_of(job));
 }

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <sstream>
 #include <utility>
 
 #include "barq/kernels/error.hpp"
+#include "base/atomic_file.hpp"
+#include "base/outputs.hpp"
 #include "base/platform.hpp"
+#include "config/checksum.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -24,6 +25,8 @@ constexpr std::array result_names{file_names::summary,     file_names::scenario,
                                   file_names::refit_model, file_names::refit_summary};
 constexpr const char* lock_name = "lock";
 constexpr const char* written_list_name = "written.txt";
+constexpr const char* checksum_list_name = "checksums.txt";
+constexpr const char* replaced_folder_name = "replaced";
 
 const char* record_name(RunFolder::Record record) {
   return record == RunFolder::Record::identity ? "identity.json" : "outcome.txt";
@@ -35,27 +38,6 @@ std::optional<std::string> read_if_present(const fs::path& path) {
   std::ostringstream text;
   text << file.rdbuf();
   return text.str();
-}
-
-void write_flushed(const fs::path& path, const fs::path& shown, const std::function<void(std::ostream&)>& writer) {
-  errno = 0;
-  std::ofstream file(path, std::ios::binary);
-  if (file) writer(file);
-  file.close();
-  if (file && base::flush_to_disk(path)) return;
-  const std::string cause = errno == 0 ? "the write failed" : std::strerror(errno);
-  std::error_code ignored;
-  fs::remove(path, ignored);
-  throw Error(fmt::format("Could not write {}: {}. Earlier files are intact; make room on that disk and try again.",
-                          shown.string(), cause));
-}
-
-void move_into_place(const fs::path& from, const fs::path& to) {
-  std::error_code failure;
-  fs::create_directories(to.parent_path(), failure);
-  if (!failure) fs::rename(from, to, failure);
-  if (failure) throw Error(fmt::format("Could not write {}: {}.", to.string(), failure.message()));
-  base::flush_to_disk(to.parent_path());
 }
 
 void remove_by_extension(const fs::path& folder, std::string_view extension) {
@@ -97,7 +79,9 @@ RunFolder::RunFolder(fs::path path, Mode mode) : path_(std::move(path)), mode_(m
   }
   std::istringstream names(read_if_present(state_path() / written_list_name).value_or(""));
   for (std::string name; std::getline(names, name);) written_.insert(name);
-  refuse_foreign_results();
+  std::istringstream sums(read_if_present(state_path() / checksum_list_name).value_or(""));
+  for (std::string sum, name; sums >> sum >> name;) checksums_[name].insert(sum);
+  for (const char* name : result_names) refuse_foreign_file(name);
   if (!known) lock();
 }
 
@@ -117,26 +101,52 @@ void RunFolder::lock() {
   }
 }
 
-void RunFolder::refuse_foreign_results() const {
-  for (const char* name : result_names) {
-    if (written_.contains(name) || !is_taken(path_ / name)) continue;
-    throw InputError(
-        fmt::format("{} has the name of a result, but barq did not write it. Move it, or give another --out.",
-                    (path_ / name).string()));
+void RunFolder::refuse_foreign_file(const std::string& name) const {
+  const fs::path file = path_ / name;
+  if (!is_taken(file)) return;
+  if (!written_.contains(name)) {
+    throw InputError(fmt::format(
+        "{} has the name of a result, but barq did not write it. Move it, or give another --out.", file.string()));
   }
+  const auto known = checksums_.find(name);
+  if (known == checksums_.end() || known->second.contains(file_checksum(file).value_or(""))) return;
+  throw InputError(fmt::format(
+      "{} has been edited or damaged since barq wrote it. Move it away or delete it, or give another --out.",
+      file.string()));
+}
+
+/// Without a checksum, nothing shows that the file holds no edits.
+void RunFolder::keep_unchecked_file(const std::string& name) const {
+  if (!has(name) || checksums_.contains(name)) return;
+  const fs::path kept = state_path() / replaced_folder_name / name;
+  fs::create_directories(kept.parent_path());
+  fs::copy_file(path_ / name, kept, fs::copy_options::overwrite_existing);
+}
+
+void RunFolder::write_checksums() const {
+  std::string text;
+  for (const auto& [name, sums] : checksums_) {
+    for (const std::string& sum : sums) text += fmt::format("{} {}\n", sum, name);
+  }
+  write_state(checksum_list_name, text);
+}
+
+std::optional<std::string> RunFolder::missing_file() const {
+  const auto missing = std::find_if(written_.begin(), written_.end(), [&](const std::string& name) {
+    return !is_taken(path_ / name) && !name.starts_with(file_names::refit);
+  });
+  return missing == written_.end() ? std::nullopt : std::optional(*missing);
 }
 
 bool RunFolder::has(const std::string& name) const { return written_.contains(name) && is_taken(path_ / name); }
 
 void RunFolder::clear(const std::vector<fs::path>& inputs) {
   std::error_code ignored;
+  const base::Outputs outputs(inputs);
   for (const char* name : result_names) {
-    for (const fs::path& input : inputs) {
-      if (!has(name) || !fs::equivalent(input, path_ / name, ignored)) continue;
-      throw InputError(fmt::format("Writing to {} would remove {}, which this command reads. Give another --out.",
-                                   path_.string(), input.string()));
-    }
+    if (has(name)) outputs.refuse_input(path_ / name, "--out");
   }
+  for (const char* name : result_names) keep_unchecked_file(name);
   // What marks a run goes first: without it, whatever a kill leaves behind is never taken for part of a run.
   fs::remove(state_path() / record_name(Record::outcome));
   if (written_.contains(file_names::summary)) fs::remove(path_ / file_names::summary);
@@ -147,7 +157,9 @@ void RunFolder::clear(const std::vector<fs::path>& inputs) {
   if (written_.contains(file_names::refit_model)) fs::remove(path_ / file_names::refit, ignored);
   remove_checkpoints();
   fs::remove(state_path() / written_list_name);
+  fs::remove(state_path() / checksum_list_name);
   written_.clear();
+  checksums_.clear();
 }
 
 void RunFolder::remove_partial_files() const { remove_by_extension(state_path(), ".tmp"); }
@@ -162,18 +174,25 @@ void RunFolder::write(const std::string& name, std::string_view text) {
 }
 
 void RunFolder::write(const std::string& name, const std::function<void(std::ostream&)>& writer) {
-  write_at(name, [&](const fs::path& partial) { write_flushed(partial, path_ / name, writer); });
+  write_at(name, [&](const fs::path& partial) { base::write_draft(partial, path_ / name, writer); });
 }
 
 void RunFolder::write_at(const std::string& name, const std::function<void(const fs::path&)>& writer) {
   const fs::path partial = state_path() / (fs::path(name).filename().string() + ".tmp");
   writer(partial);
-  if (!written_.contains(name)) {
-    refuse_foreign_results();
-    written_.insert(name);
-    write_state(written_list_name, fmt::format("{}\n", fmt::join(written_, "\n")));
-  }
-  move_into_place(partial, path_ / name);
+  refuse_foreign_file(name);
+  keep_unchecked_file(name);
+  // The lists go first and hold both checksums, so that a kill at any point leaves a file that barq knows.
+  const std::string sum = file_checksum(partial).value_or("");
+  std::set<std::string>& sums = checksums_[name];
+  if (const auto old = sums.empty() ? file_checksum(path_ / name) : std::nullopt) sums.insert(*old);
+  if (sums.insert(sum).second) write_checksums();
+  if (written_.insert(name).second) write_state(written_list_name, fmt::format("{}\n", fmt::join(written_, "\n")));
+  fs::create_directories((path_ / name).parent_path());
+  base::publish_draft(partial, path_ / name);
+  if (sums.size() == 1) return;
+  sums = {sum};
+  write_checksums();
 }
 
 std::optional<std::string> RunFolder::record(Record record) const {
@@ -184,8 +203,8 @@ void RunFolder::set_record(Record record, std::string_view text) const { write_s
 
 void RunFolder::write_state(const char* name, std::string_view text) const {
   const fs::path partial = state_path() / (std::string(name) + ".tmp");
-  write_flushed(partial, state_path() / name, [&](std::ostream& out) { out << text; });
-  move_into_place(partial, state_path() / name);
+  base::write_draft(partial, state_path() / name, [&](std::ostream& out) { out << text; });
+  base::publish_draft(partial, state_path() / name);
 }
 
 }  // namespace barq::scenarios

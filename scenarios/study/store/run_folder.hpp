@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -31,20 +32,23 @@ inline constexpr const char* refit_summary = "refit/summary.json";
 inline constexpr const char* state = "barq-state";
 }  // namespace file_names
 
-/// The one writer of an output folder. Every file appears whole or not at all, and a list of the files that barq wrote
-/// keeps it from removing or replacing any other.
+/// The one writer of an output folder. Every file appears whole or not at all, and the checksums of the files that barq
+/// wrote keep it from removing or replacing any other, or one that was edited since.
 class RunFolder {
  public:
   enum class Mode { fresh, resume, force };
 
   /// Creates and locks the folder, and changes nothing else. Throws InputError if another process writes to it, if
-  /// `fresh` finds it in use, or if someone else's file has the name of a result.
+  /// `fresh` finds it in use, or if a result was changed or is someone else's file.
   RunFolder(std::filesystem::path path, Mode mode);
 
   const std::filesystem::path& path() const { return path_; }
   Mode mode() const { return mode_; }
   std::filesystem::path state_path() const { return path_ / file_names::state; }
   bool has(const std::string& name) const;
+
+  /// The first file that barq wrote here and that is gone.
+  std::optional<std::string> missing_file() const;
 
   /// Removes all that barq wrote here. Throws InputError first if that would remove one of `inputs`.
   void clear(const std::vector<std::filesystem::path>& inputs = {});
@@ -67,13 +71,17 @@ class RunFolder {
 
  private:
   void lock();
-  void refuse_foreign_results() const;
+  void refuse_foreign_file(const std::string& name) const;
+  void keep_unchecked_file(const std::string& name) const;
+  void write_checksums() const;
   void write_state(const char* name, std::string_view text) const;
 
   std::filesystem::path path_;
   Mode mode_;
   std::shared_ptr<const base::FileLock> lock_;  ///< A file descriptor.
   std::set<std::string> written_;
+  /// By name. A file that is being replaced has two, and one of format 1 has none.
+  std::map<std::string, std::set<std::string>> checksums_;
 };
 
 }  // namespace barq::scenarios

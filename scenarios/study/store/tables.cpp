@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <concepts>
 #include <functional>
@@ -72,12 +71,6 @@ void write_bar_rows(std::ostream& out, env::Range bars, const std::function<void
   }
 }
 
-bool is_plain_number(std::string_view text) {
-  double value = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return failure == std::errc() && end == text.data() + text.size() && std::isfinite(value);
-}
-
 std::vector<std::string> symbol_cells(const Result& result) {
   std::vector<std::string> cells;
   cells.reserve(result.symbols.size());
@@ -86,13 +79,6 @@ std::vector<std::string> symbol_cells(const Result& result) {
 }
 
 }  // namespace
-
-std::string csv_text(std::string_view text) {
-  const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
-  std::string cell = formula && !is_plain_number(text) ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return text.find_first_of(",;\"\t\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
-}
 
 void write_decisions(std::ostream& out, const Result& result) {
   const env::Range range = result.ledger.range;

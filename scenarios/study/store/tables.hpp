@@ -5,13 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/csv_text.hpp"
 #include "study/result.hpp"
 
 // The CSV files of a run folder. A number is written so that it reads back exactly; an undefined one is left empty.
 namespace barq::scenarios {
 
-/// `text` as one cell. What a spreadsheet would run as a formula gets a leading apostrophe.
-std::string csv_text(std::string_view text);
+using base::csv_text;
 
 void write_decisions(std::ostream& out, const Result& result);
 void write_trades(std::ostream& out, const Result& result);

@@ -64,7 +64,8 @@ struct FileFormat {
   bool newest_first = false;
   std::vector<std::pair<std::string, std::string>> columns;  ///< role, then the header name or the position
   std::vector<std::string> unused_columns;
-  bool json = false;  ///< then rows are counted instead of lines
+  bool json = false;                        ///< then rows are counted instead of lines
+  std::vector<std::string> unused_numbers;  ///< those of the unused columns that features.extra could take
 };
 
 /// One kind of fault in a file's rows, and what was done about it.

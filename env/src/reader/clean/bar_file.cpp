@@ -93,6 +93,7 @@ BarFile make_bar_file(ParsedRows parsed, const ReadOptions& options) {
 
   file.bars = periods ? resample(bars, *periods, file.warnings) : std::move(bars);
   check_one_period(file.bars, file.warnings);
+  check_calendar(file.bars, file.warnings);
   check_spread(file.bars, file.warnings);
   check_for_leaks(file.bars, file.warnings);
   return file;

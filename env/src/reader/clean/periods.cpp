@@ -62,6 +62,15 @@ void check_one_period(const Bars& bars, std::vector<Warning>& warnings) {
   }
 }
 
+void check_calendar(const Bars& bars, std::vector<Warning>& warnings) {
+  const int year = date_of(bars.time.front()).year;
+  if (year < 2400) return;
+  warnings.push_back(
+      {"other_calendar", fmt::format("the bars start in the year {}. If that is the Buddhist calendar, take "
+                                     "543 from each year, or weekdays and leap days will be wrong",
+                                     year)});
+}
+
 void find_stray_last_row(const Rows& rows, Findings& findings) {
   const std::vector<Time>& times = rows.bars.time;
   if (times.size() < 5) return;

@@ -148,8 +148,14 @@ void find_roles(const Sample& sample, const ReadOptions& options, Layout& layout
   const auto same = [&](std::size_t a, std::size_t b) {
     return in_every_row([&](const Cells& cells) { return cell_at(cells, a) == cell_at(cells, b); });
   };
-  const auto filled = [&](std::size_t column) {
-    return !in_every_row([&](const Cells& cells) { return cell_at(cells, column).empty(); });
+  const auto content_of = [&](std::size_t column) {
+    if (in_every_row([&](const Cells& cells) { return cell_at(cells, column).empty(); })) return Content::nothing;
+    // An indicator may have no value yet in any of these rows.
+    const auto words = std::count_if(sample.data().begin(), sample.data().end(), [&](const Cells& cells) {
+      const std::string_view cell = cell_at(cells, column);
+      return !parse_quantity(cell, '.') && !parse_quantity(cell, ',') && !is_null(cell);
+    });
+    return words * 10 <= std::ssize(sample.data()) ? Content::numbers : Content::text;
   };
   const Candidates candidates =
       layout.ticks ? candidates_of_ticks(sample.header()->cells)
@@ -160,7 +166,7 @@ void find_roles(const Sample& sample, const ReadOptions& options, Layout& layout
   layout.roles.column[date] = times.date;
   layout.roles.column[time] = times.clock;
   find_label_columns(sample.columns(), options, layout.roles);
-  describe_roles(sample.columns(), layout.roles, filled, layout.format);
+  describe_roles(sample.columns(), layout.roles, content_of, layout.format);
   for (auto& [role, name] : layout.format.columns) {
     if (layout.ticks && role == role_names[spread]) name += " less the bid";
   }

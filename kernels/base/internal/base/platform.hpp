@@ -31,7 +31,7 @@ class FileLock {
   bool acquired_ = false;
 };
 
-/// Free memory, or the container's limit where that is less.
+/// Free memory, or the container's or the process's limit where that is less.
 std::size_t available_memory_bytes();
 
 /// Empty if the system does not say.
