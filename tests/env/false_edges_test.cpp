@@ -1,10 +1,12 @@
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "judging.hpp"
 #include "random_bars.hpp"
 #include "support/catch.hpp"
 #include "verdict/leaks.hpp"
+#include "verdict/parts.hpp"
 
 // Profits that pass a test of luck, and that no trader could have had.
 namespace barq::env {
@@ -190,6 +192,60 @@ TEST_CASE("A position that was held across a dropped price blocks an edge", "[ve
   CHECK(failed_with(bars.time[109] + 1).empty());
   CHECK(failed_with(bars.time[110] + 1) == "dropped_prices ");
   CHECK(failed_with(bars.time.back() + seconds_per_day) == "dropped_prices ");
+}
+
+TEST_CASE("Buying a bid that sinks at the week's open is no edge on daily bars either", "[verdict]") {
+  PlantedEdge planted{.sharpe = 0};
+  const auto with_low_opens = [&] {
+    Bars bars = planted.bars();
+    for (std::size_t bar = 7; bar < bars.size(); bar += 7) {
+      bars.open[bar] *= 0.996;
+      bars.low[bar] = std::min(bars.low[bar], bars.open[bar]);
+    }
+    return bars;
+  };
+  std::vector<Action> decisions(planted.days, Action::flat);
+  for (std::size_t bar = 6; bar < decisions.size(); bar += 7) decisions[bar] = Action::buy;
+  const Assessment result = judge_decisions(with_low_opens(), low_costs, decisions);
+  CHECK(result.label == Label::fragile);
+  CHECK(failed_tests(result) == "opens ");
+
+  planted.sharpe = 3;
+  CHECK(judge_decisions(with_low_opens(), low_costs, planted.sides).label == Label::edge);
+}
+
+TEST_CASE("Buying a bar that is locked at its limit is no edge", "[verdict]") {
+  kernels::RandomStream random(1);
+  Bars bars;
+  std::vector<Action> following;
+  double value = 100;
+  double close = 100;
+  for (Time day = 0; day < 4000; ++day) {
+    const double open = std::clamp(value, 0.98 * close, 1.02 * close);
+    value *= 1 + (day % 50 == 0 ? 0.08 : 0.005) * random.normal();
+    const double last = std::exchange(close, std::clamp(value, 0.98 * close, 1.02 * close));
+    add_bar(bars, day * seconds_per_day, open, close);
+    following.push_back(std::abs(close / last - 1) > 0.0199 ? side_of(close - last) : Action::flat);
+  }
+  const Assessment result = judge_decisions(bars, low_costs, following);
+  CHECK(least_confidence(result.significance) > 0.99);
+  CHECK(result.label == Label::inconclusive);
+  CHECK_THAT(result.reasons.at(0), test::has("locked at its limit"));
+}
+
+TEST_CASE("Following Heikin-Ashi bars at their own prices is no edge", "[verdict]") {
+  const Bars real = hidden_jumps(1);
+  Bars bars;
+  std::vector<Action> following;
+  for (std::size_t bar = 0; bar < real.size(); ++bar) {
+    add_bar(bars, real.time[bar], bar == 0 ? real.open[0] : (bars.open.back() + bars.close.back()) / 2,
+            (real.open[bar] + real.high[bar] + real.low[bar] + real.close[bar]) / 4);
+    following.push_back(side_of(bars.close[bar] - bars.open[bar]));
+  }
+  const Assessment result = judge_decisions(bars, low_costs, following);
+  CHECK(least_confidence(result.significance) > 0.99);
+  CHECK(result.label == Label::inconclusive);
+  CHECK_THAT(result.reasons.at(0), test::has("Heikin-Ashi"));
 }
 
 TEST_CASE("There is no edge without costs, or within one step of the price", "[verdict]") {

@@ -79,6 +79,21 @@ void add_dividends(const AccountRows& rows, const Ledger& ledger, std::vector<do
   }
 }
 
+struct Fill {
+  std::size_t bar = 0;  ///< whose return holds the difference
+  double price = 0;
+};
+
+Fill other_fill(const Bars& bars, std::size_t bar, std::size_t end, OtherFill other) {
+  if (other == OtherFill::last_close) return {bar, bars.close[bar - 1]};
+  // A file of closes alone has no range anywhere.
+  constexpr std::size_t longest_halt = 20;
+  for (std::size_t later = bar; later < std::min(bar + longest_halt, end); ++later) {
+    if (bars.high[later] > bars.low[later]) return {later, bars.open[later]};
+  }
+  return {bar, bars.open[bar]};
+}
+
 }  // namespace
 
 Gains gains_of(const Basket& basket, const BasketLedger& ledger, const GainOptions& options) {
@@ -114,6 +129,24 @@ std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledg
     }
   }
   return credit;
+}
+
+std::vector<double> fill_credits(const Basket& basket, const BasketLedger& ledger, OtherFill other) {
+  std::vector<double> credits(ledger.account.range.size() - 1);
+  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+    const AccountRows rows{basket, ledger.account, symbol};
+    const Bars& bars = basket.market(symbol).bars();
+    const Ledger& own = ledger.symbols[symbol];
+    for (const Trade& trade : own.trades) {
+      const auto add = [&](std::size_t bar, int bought) {
+        const Fill fill = other_fill(bars, bar, own.range.end, other);
+        credits[rows.of(fill.bar)] += rows.return_of(trade, fill.bar, bought * (fill.price - bars.open[bar]));
+      };
+      add(trade.entry_bar, direction(trade.side));
+      if (trade.exit == ExitReason::decision) add(trade.exit_bar, -direction(trade.side));
+    }
+  }
+  return credits;
 }
 
 }  // namespace barq::env

@@ -143,6 +143,7 @@ Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t t
 
   findings.look_ahead = find_look_ahead(basket, ledger, findings.entries);
   findings.leaking_columns = find_leaking_columns(basket, ledger);
+  findings.averaged_bars = trades_averaged_bars(basket, ledger);
   findings.dropped = find_dropped_prices(basket, ledger);
   if (const auto credit = exit_credit(basket, ledger)) findings.kept_without_exits = 1 - *credit / gain;
 
@@ -152,6 +153,11 @@ Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t t
   if (std::any_of(basket.markets().begin(), basket.markets().end(), has_adjustment)) {
     findings.adjusted_confidence = least_confidence(gains_of(basket, ledger, {.adjusted = true}));
   }
+  const auto filled_at = [&](OtherFill other) {
+    return confidence_without(gains.returns, fill_credits(basket, ledger, other));
+  };
+  findings.confidence_at_last_close = filled_at(OtherFill::last_close);
+  findings.confidence_at_next_trade = filled_at(OtherFill::next_trade);
   findings.hours_searched = findings.bar_seconds < seconds_per_day / 2;
   if (findings.hours_searched) findings.concentration = find_concentration(basket, ledger, gains, findings.bar_seconds);
   return findings;

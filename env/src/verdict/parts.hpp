@@ -42,11 +42,23 @@ Gains gains_of(const Basket& basket, const BasketLedger& ledger, const GainOptio
 /// The sum of the returns that stops and targets earned over leaving at their bar's close. Unset where none filled.
 std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledger);
 
+/// Prices at which an order might have filled instead of at the next open.
+enum class OtherFill {
+  last_close,  ///< an open can be a bid that has sunk for a moment, as at the start of the currency week
+  next_trade,  ///< the first open of a bar with a range: one without may be halted, or locked at its limit
+};
+
+/// For each of Gains::returns, the part that the orders earned over filling at the other price.
+std::vector<double> fill_credits(const Basket& basket, const BasketLedger& ledger, OtherFill other);
+
 Significance test_significance(const Gains& gains, std::size_t trials, double bars_per_year);
 
 /// The lower of the two confidences, for one try, that the returns and the timing are above luck.
 double least_confidence(const Significance& significance);
 double least_confidence(const Gains& gains);
+
+/// The confidence, for one try, that the returns are above luck without `credits`. Unset unless the credits are.
+std::optional<double> confidence_without(std::span<const double> returns, std::span<const double> credits);
 
 /// How many times as many bars would pass the tests of luck four times in five, if the result kept its strength.
 double bars_factor_to_settle(const Significance& significance);
@@ -79,6 +91,9 @@ struct DroppedPrices {
 /// Unset where no row was dropped.
 std::optional<DroppedPrices> find_dropped_prices(const Basket& basket, const BasketLedger& ledger);
 
+/// Whether a traded symbol's opens are the middle of the last bar's body, as those of Heikin-Ashi bars are.
+bool trades_averaged_bars(const Basket& basket, const BasketLedger& ledger);
+
 /// The extra columns that foretell prices. Unset where there is no extra column.
 std::optional<std::vector<std::string>> find_leaking_columns(const Basket& basket, const BasketLedger& ledger);
 
@@ -92,6 +107,9 @@ struct Findings {
   std::optional<std::size_t> real_losses;  ///< bars that lost half an average gain; counted where a target capped gains
   std::optional<double> kept_without_exits;   ///< the share of a gain that is not exit_credit()
   std::optional<double> adjusted_confidence;  ///< least_confidence() on adjusted prices
+  bool averaged_bars = false;
+  std::optional<double> confidence_at_last_close;  ///< confidence_without() the fill_credits() of each OtherFill
+  std::optional<double> confidence_at_next_trade;
   bool hours_searched = false;
   std::optional<Concentration> concentration;
   std::optional<LookAhead> look_ahead;

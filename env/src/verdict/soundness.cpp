@@ -78,6 +78,23 @@ std::optional<DroppedPrices> find_dropped_prices(const Basket& basket, const Bas
   return found;
 }
 
+bool trades_averaged_bars(const Basket& basket, const BasketLedger& ledger) {
+  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
+    const Ledger& own = ledger.symbols[symbol];
+    if (own.trades.empty()) continue;
+    const Bars& bars = basket.market(symbol).bars();
+    double from_middle = 0;
+    double bodies = 0;
+    for (std::size_t bar = own.range.begin + 1; bar < own.range.end; ++bar) {
+      from_middle += std::abs(bars.open[bar] - (bars.open[bar - 1] + bars.close[bar - 1]) / 2);
+      bodies += std::abs(bars.close[bar - 1] - bars.open[bar - 1]);
+    }
+    // Real opens are half a body away from its middle, or further.
+    if (from_middle < 0.2 * bodies) return true;
+  }
+  return false;
+}
+
 std::optional<std::vector<std::string>> find_leaking_columns(const Basket& basket, const BasketLedger& ledger) {
   std::optional<std::vector<std::string>> names;
   for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {

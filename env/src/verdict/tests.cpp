@@ -100,6 +100,12 @@ VerdictTest look_ahead_test(const std::optional<LookAhead>& found) {
 }
 
 void add_soundness_tests(const Findings& findings, const Significance& significance, std::vector<VerdictTest>& tests) {
+  if (findings.averaged_bars) {
+    tests.push_back(
+        none_found("traded_prices", 1, "the bars seem to be Heikin-Ashi averages",
+                   "Each bar opens in the middle of the last one's body, as Heikin-Ashi bars do, and nobody "
+                   "can trade at those prices. Export ordinary bars."));
+  }
   if (const auto& columns = findings.leaking_columns) {
     const std::string first = columns->empty() ? "" : reader::printable(columns->front());
     tests.push_back(none_found(
@@ -125,6 +131,11 @@ void add_soundness_tests(const Findings& findings, const Significance& significa
     tests.push_back(confident("adjusted_prices", TestKind::soundness, *confidence, significance.trials,
                               "the profit is above luck once dividends and splits are counted"));
     tests.back().reason += " Set data.adjusted to true.";
+  }
+  if (const auto confidence = findings.confidence_at_next_trade) {
+    tests.push_back(confident("stale_fills", TestKind::soundness, *confidence, significance.trials,
+                              "the profit is above luck without fills on bars that have no range"));
+    tests.back().reason += " Such a bar may be halted, or locked at its limit.";
   }
   tests.push_back(look_ahead_test(findings.look_ahead));
 }
@@ -155,6 +166,11 @@ VerdictTest rollover_test(const std::optional<Concentration>& hours, std::size_t
 void add_stress_tests(const Findings& findings, const Assessment& assessment, std::vector<VerdictTest>& tests) {
   const Stress& stress = assessment.stress;
   if (findings.hours_searched) tests.push_back(rollover_test(findings.concentration, assessment.significance.trials));
+  if (const auto confidence = findings.confidence_at_last_close) {
+    tests.push_back(confident("opens", TestKind::stress, *confidence, assessment.significance.trials,
+                              "the profit is above luck with fills at the last close"));
+    tests.back().reason += " The orders gain from gaps to the open, where spreads are at their widest.";
+  }
   const double margin = stress.break_even_bp.value_or(0);
   const double paid = stress.paid_bp.value_or(0);
   const double needed = std::max(thinnest_margin_bp, paid / 2);
