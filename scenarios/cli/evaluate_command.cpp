@@ -1,27 +1,15 @@
-#include <fmt/format.h>
-
 #include "cli/common.hpp"
 #include "cli/results.hpp"
-#include "report/text.hpp"
 #include "study/judge/evaluation.hpp"
 
 namespace barq::cli {
 namespace {
 
-std::optional<env::Time> time_limit(const Arguments& arguments, const std::string& option) {
-  const auto text = arguments.text(option);
-  if (!text) return std::nullopt;
-  if (const auto time = option == "to" ? env::parse_end_time(*text) : env::parse_time(*text)) return time;
-  throw InputError(fmt::format("--{} is '{}', which is not a time. Write 2024-03-01 or 2024-03-01T14:00:00.", option,
-                               scenarios::printable(*text)));
-}
-
 int evaluate_run(const Arguments& arguments) {
-  const auto from = time_limit(arguments, "from");
-  const auto to = time_limit(arguments, "to");
+  const scenarios::Period period = judged_period(arguments);
   auto opening = open_device_soon(arguments);
   const auto deployment = scenarios::Deployment::load(arguments.operand(), model_overrides(arguments));
-  const env::Range range = deployment.range(from, to);
+  const env::Range range = deployment.range(period);
   const kernels::Device device = announced(arguments, opening.get());
   scenarios::FolderStore folder = output_folder(arguments);
   warn(evaluate_model(device, deployment, range, folder).warnings);

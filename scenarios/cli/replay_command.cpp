@@ -6,9 +6,10 @@ namespace barq::cli {
 namespace {
 
 int replay_actions(const Arguments& arguments) {
+  const scenarios::Period period = judged_period(arguments);
   const scenarios::Scenario scenario = load_scenario(arguments);
   scenarios::FolderStore folder = output_folder(arguments);
-  warn(replay_decisions(scenario, {}, {arguments.text("actions").value_or("")}, folder).warnings);
+  warn(replay_decisions(scenario, {}, {arguments.text("actions").value_or("")}, folder, period).warnings);
   print_outcome(folder);
   return exit_done;
 }
@@ -27,6 +28,8 @@ Command replay_command() {
           .options = {{.name = "actions", .value = "FILE", .help = "The time,action rows", .required = true},
                       out_option(),
                       force_option(),
+                      {"from", "TIME", "Judge from this time (default: the first decision)"},
+                      {"to", "TIME", "Judge up to and with this time or day"},
                       set_option(),
                       data_option()},
           .examples = {"barq replay eurusd.yaml --actions my_signals.csv --out runs/signals"},

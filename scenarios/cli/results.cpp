@@ -6,6 +6,17 @@
 #include "report/text.hpp"
 
 namespace barq::cli {
+namespace {
+
+std::optional<env::GivenTime> time_limit(const Arguments& arguments, const std::string& option) {
+  const auto text = arguments.text(option);
+  if (!text) return std::nullopt;
+  if (const auto time = option == "to" ? env::parse_given_end_time(*text) : env::parse_given_time(*text)) return time;
+  throw InputError(fmt::format("--{} is '{}', which is not a time. Write 2024-03-01 or 2024-03-01T14:00:00.", option,
+                               scenarios::printable(*text)));
+}
+
+}  // namespace
 
 scenarios::FolderStore output_folder(const Arguments& arguments) {
   using Mode = scenarios::RunFolder::Mode;
@@ -19,6 +30,10 @@ scenarios::FolderStore output_folder(const Arguments& arguments) {
 void print_outcome(const scenarios::FolderStore& folder) {
   fmt::print("{}\nReport: {}\n", folder.text(),
              scenarios::printable((folder.path() / scenarios::file_names::report).string()));
+}
+
+scenarios::Period judged_period(const Arguments& arguments) {
+  return {time_limit(arguments, "from"), time_limit(arguments, "to")};
 }
 
 Option bars_option() {

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "config/load.hpp"
+#include "study/judge/evaluation.hpp"
 #include "study/store/folder_store.hpp"
 
 // What the commands that fill an output folder, or use a saved model, share.
@@ -18,5 +19,8 @@ Option choice_option();
 
 /// --set, --data and --choice.
 scenarios::Overrides model_overrides(const Arguments& arguments);
+
+/// What --from and --to say.
+scenarios::Period judged_period(const Arguments& arguments);
 
 }  // namespace barq::cli

@@ -141,6 +141,7 @@ struct Result {
   std::optional<PolicyView> policy;     ///< Unset in replay.
   std::optional<Search> search;
   std::vector<Warning> warnings;  ///< All of them, the assessment's included.
+  std::size_t looks = 1;          ///< The different decisions judged on these bars by now. No file holds it.
 
   bool is_basket() const { return symbols.size() > 1; }
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "study/judge/held_out.hpp"
+#include "study/judge/looks.hpp"
 #include "study/train/c51_learner.hpp"
 #include "study/train/refit.hpp"
 #include "study/train/selection.hpp"
@@ -46,6 +47,7 @@ std::optional<Outcome> run_study(const Scenario& scenario, const Sources& source
     if (ranks.leads()) {
       outcome = evaluate_winners(design, std::move(search), scheduler, device);
       store.save(*outcome);
+      count_later_looks(outcome->result);
       warn_of_the_rest(design, outcome->result, monitor);
     }
   }

@@ -214,6 +214,17 @@ TEST_CASE("Buying a bid that sinks at the week's open is no edge on daily bars e
   CHECK(judge_decisions(with_low_opens(), low_costs, planted.sides).label == Label::edge);
 }
 
+TEST_CASE("A gap that lasts can be an edge", "[verdict]") {
+  const PlantedEdge planted{.sharpe = 0, .hold = 2};
+  Bars bars = planted.bars();
+  double level = 1;
+  for (std::size_t bar = 2; bar < bars.size(); ++bar) {
+    level *= 1 + 0.002 * direction(planted.sides[bar - 2]);
+    for (auto* prices : {&bars.open, &bars.high, &bars.low, &bars.close}) (*prices)[bar] *= level;
+  }
+  CHECK(judge_decisions(bars, low_costs, planted.sides).label == Label::edge);
+}
+
 TEST_CASE("Buying a bar that is locked at its limit is no edge", "[verdict]") {
   kernels::RandomStream random(1);
   Bars bars;

@@ -22,6 +22,20 @@ COLOURED_PIXELS = """canvas => {
   return data.filter((red, at) => at % 4 == 0 && Math.abs(red - data[at + 2]) > 40).length;
 }"""
 
+RECORD_STROKES = """window.strokes = [];
+const { stroke, lineTo, clearRect } = CanvasRenderingContext2D.prototype;
+const isEquity = (context) => context.canvas.closest("#equity");
+Object.assign(CanvasRenderingContext2D.prototype, {
+  lineTo(...at) { this.segments = (this.segments ?? 0) + 1; lineTo.apply(this, at); },
+  clearRect(...area) { strokes = strokes.filter((each) => each.context != this); clearRect.apply(this, area); },
+  stroke() {
+    const marker = this.segments == 1 && this.getLineDash().length > 0;
+    if (isEquity(this)) strokes.push({ context: this, marker, width: this.lineWidth, join: this.lineJoin });
+    this.segments = 0;
+    stroke.apply(this);
+  },
+});"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -56,6 +70,8 @@ def results(browser, made_once, barq, write_bars):
         (folder / "flat.csv").write_text("time,action\n2020-01-06T00:00:00,flat\n")
         barq("run", file, "--out", folder / "run")
         barq("tune", file, "--out", folder / "tune")
+        folds = "split.walk_forward={train: 3w, validation: 1w, test: 2w}"
+        barq("run", file, "--out", folder / "folds", "--set", folds)
         barq("evaluate", folder / "run", "--data", bars, "--out", folder / "evaluate")
         barq("replay", file, "--actions", folder / "flat.csv", "--out", folder / "replay")
 
@@ -95,6 +111,11 @@ def test_the_page_shows_its_commands_results_verdict_first(open_report, results,
     assert page.inner_text("#label") == summary["verdict"]["label"].replace("_", " ")
     assert page.locator("#reasons li").all_text_contents() == summary["verdict"]["reasons"]
     assert page.locator("#warnings code").all_text_contents() == [each["code"] for each in summary["warnings"]]
+    assert not set(summary["verdict"]["reasons"]) & {each["message"] for each in summary["warnings"]}
+    tests = summary["verdict"]["tests"]
+    assert page.locator("#tests b").all_text_contents() == ["passed" if test["passed"] else "failed" for test in tests]
+    assert f"{summary['verdict']['detectable_sharpe']:.2f}" in page.inner_text("#power")
+    assert page.is_visible("#winner") == (command == "tune")
     assert page.locator("#tiles dd").first.inner_text() == f"{summary['test']['net_profit']:,.2f}"
     assert not {"NaN", "undefined", "null", "Infinity"} & set(page.inner_text("main").split())
 
@@ -106,6 +127,31 @@ def test_every_chart_is_drawn_and_fits_a_phone(open_report):
     for figure in figures:
         assert page.locator(f"#{figure} canvas").first.evaluate(COLOURED_PIXELS) > 20, figure
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_page_gives_the_winner_each_side_and_each_fold(open_report, results):
+    page = open_report("tune")
+    best = json.loads((results / "tune" / "summary.json").read_text())["tune"]["best"]
+    assert page.inner_text("#verdict #winner-settings").split() == [str(word) for pair in best.items() for word in pair]
+    trades = rows_of(results / "tune" / "trades.csv")
+    profits = [sum(float(trade["profit"]) for trade in trades if trade["side"] == side) for side in ("buy", "sell")]
+    assert page.locator("#sides td:nth-child(2)").all_text_contents() == [f"{profit:,.2f}" for profit in profits]
+    assert not page.is_visible("#by-fold")
+
+    page.add_init_script(RECORD_STROKES)
+    page = open_report("folds")
+    folds = json.loads((results / "folds" / "summary.json").read_text())["split"]["folds"]
+    page.hover("#by-fold .chart", position={"x": 120, "y": 100})
+    first = f"fold 0, from {folds[0]['test']['first'][:10]}\nprofit: {folds[0]['net_profit']:,.2f}"
+    assert page.inner_text("#by-fold .tip") == first
+    assert page.evaluate("strokes.filter(each => each.marker).length") == len(folds) - 1 > 0
+
+
+def test_the_equity_line_has_no_mitred_corners_to_stick_out(open_report):
+    open_report("run").add_init_script(RECORD_STROKES)
+    assert set(open_report("run").evaluate("strokes.filter(each => each.width == 2).map(each => each.join)")) == {
+        "round"
+    }
 
 
 def test_the_users_names_stay_text(open_report):

@@ -190,9 +190,9 @@ def test_without_opencl_run_explains_and_replay_gives_the_same_verdict(barq, sce
     assert "OpenCL" in barq("run", scenario, "--out", tmp_path / "run", env=bare, status=1).stderr
     barq("replay", run / "scenario.yaml", "--actions", run / "decisions.csv", "--out", tmp_path / "out", env=bare)
     found, expected = summary(tmp_path / "out"), summary(run)
-    assert found["split"]["test"]["bars"] == 1500
-    assert found["verdict"]["label"] == expected["verdict"]["label"]
-    assert found["statistics"] == expected["statistics"]
+    assert found["split"]["test"] == expected["split"]["test"]
+    for part in ("verdict", "test", "baselines", "statistics", "stress"):
+        assert found[part] == expected[part]
     assert rows(tmp_path / "out" / "trades.csv") == rows(run / "trades.csv")
 
 

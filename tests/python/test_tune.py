@@ -60,7 +60,7 @@ def test_a_search_of_costs_or_size_is_called_unfair(barq, write_bars, tuned, tmp
     space = "{market.commission.rate: [0, 0.001], market.cash: [1000, 2000], market.long_only: [true, false]}"
     barq("tune", make_scenario(tmp_path, write_bars, f"tune: {{space: {space}}}"), "--out", tmp_path / "out")
     assert "unfair_search" in codes(tmp_path / "out")
-    assert "varied market.commission.rate, market.cash, so" in summary(tmp_path / "out")["verdict"]["reasons"][0]
+    assert "varied market.commission.rate, market.cash, so" in str(summary(tmp_path / "out")["warnings"])
     assert "unfair_search" not in codes(tuned)
 
 
@@ -74,7 +74,7 @@ def test_a_grid_skips_invalid_combinations_and_takes_the_best_on_validation(tune
     assert [row for row in trials if row["winner"] == "1"] == [best_of(trials)]
     assert search["best"] == {key: float(best_of(trials)[key]) for key in KEYS}
     assert 0 <= search["pbo"] <= 1
-    assert summary(tuned)["statistics"]["trials"] == 6
+    assert summary(tuned)["statistics"]["trials"] == 1
 
 
 def test_a_trial_scores_as_its_typical_seed(barq, scenario, tmp_path):

@@ -227,7 +227,9 @@ def test_buying_a_price_that_crosses_zero_is_no_edge(replay, tmp_path):
         close = 10 + np.cumsum(np.random.default_rng(seed).normal(0, 1, 3000))
         opening = np.r_[10, close[:-1]]
         prices = {"open": opening, "high": np.maximum(opening, close), "low": np.minimum(opening, close)}
-        bars = pd.DataFrame({"time": pd.date_range("2000-01-01", periods=3000), **prices, "close": close}).round(4)
+        bars = pd.DataFrame(
+            {"time": pd.date_range("2000-01-01", periods=3000).astype(str), **prices, "close": close}
+        ).round(4)
         bars.to_csv(tmp_path / "bars.csv", index=False)
         kept = bars[bars.low > 0]
         out, _ = replay(tmp_path / "bars.csv", kept.time, kept.close < 3, market={**COSTS, "size": {"units": 10}})

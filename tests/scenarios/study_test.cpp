@@ -40,7 +40,9 @@ TEST_CASE("Bars that the model has seen are inconclusive at best", "[study]") {
     result.assessment.reasons = {"Another reason."};
     add_overlap(result, {"overlap", "Seen."});
     CHECK(result.assessment.label == (label == no_edge ? no_edge : inconclusive));
-    CHECK(result.assessment.reasons.front() == "Seen.");
+    CHECK_THAT(result.assessment.reasons.front(), test::has(label == no_edge ? "Another" : "learned from"));
+    CHECK_FALSE(result.assessment.tests.at(0).passed);
+    CHECK(result.warnings.at(0).message == "Seen.");
   }
 }
 

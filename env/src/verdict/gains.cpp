@@ -86,6 +86,7 @@ struct Fill {
 
 Fill other_fill(const Bars& bars, std::size_t bar, std::size_t end, OtherFill other) {
   if (other == OtherFill::last_close) return {bar, bars.close[bar - 1]};
+  if (other == OtherFill::next_close) return {bar, bars.close[bar]};
   // A file of closes alone has no range anywhere.
   constexpr std::size_t longest_halt = 20;
   for (std::size_t later = bar; later < std::min(bar + longest_halt, end); ++later) {

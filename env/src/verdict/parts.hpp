@@ -44,7 +44,8 @@ std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledg
 
 /// Prices at which an order might have filled instead of at the next open.
 enum class OtherFill {
-  last_close,  ///< an open can be a bid that has sunk for a moment, as at the start of the currency week
+  last_close,
+  next_close,
   next_trade,  ///< the first open of a bar with a range: one without may be halted, or locked at its limit
 };
 

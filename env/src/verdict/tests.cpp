@@ -169,7 +169,7 @@ void add_stress_tests(const Findings& findings, const Assessment& assessment, st
   if (const auto confidence = findings.confidence_at_last_close) {
     tests.push_back(confident("opens", TestKind::stress, *confidence, assessment.significance.trials,
                               "the profit is above luck with fills at the last close"));
-    tests.back().reason += " The orders gain from gaps to the open, where spreads are at their widest.";
+    tests.back().reason += " The orders gain from opens that jump and turn back, as wide spreads make them do.";
   }
   const double margin = stress.break_even_bp.value_or(0);
   const double paid = stress.paid_bp.value_or(0);

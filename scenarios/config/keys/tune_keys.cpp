@@ -119,7 +119,7 @@ void check_search(const Scenario& scenario) {
 void add_verdict_keys(KeyTable& keys) {
   keys.section("verdict", "What the verdict must know beyond this run.");
   keys.add("verdict.prior_trials", BARQ_FIELD(verdict.prior_trials), rules::whole(0, 1'000'000'000),
-           "Earlier tries on this data, counted in the deflated Sharpe ratio.");
+           "Other tries that were judged on the same bars. Each makes the tests of luck stricter.");
 }
 
 void add_tune_keys(KeyTable& keys) {

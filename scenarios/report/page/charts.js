@@ -10,6 +10,12 @@ const nthColour = (index) => colour(palette[index % palette.length]);
 const { mousedown, dblclick, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
 const mouseZoom = { mousedown, dblclick, willDestroyContextMyself };
 
+// Where many points share a pixel, the canvas's own mitred corners stick out as spikes that are not in the data.
+function roundLinePlotter(plot) {
+  plot.drawingContext.lineJoin = "round";
+  Dygraph.Plotters.linePlotter(plot);
+}
+
 function legendButton(line, toggle) {
   const swatch = element("i");
   swatch.style.background = line.color;
@@ -49,6 +55,7 @@ function chart(id, rows, lines, { x = plain, y = plain, tip, xAxis = {}, yAxis =
     legend: "never",
     labelsUTC: true,
     interactionModel: {},
+    plotter: [Dygraph.Plotters.fillPlotter, roundLinePlotter],
     strokeWidth: 1.5,
     gridLineColor: colour("line"),
     gridLineWidth: 1,

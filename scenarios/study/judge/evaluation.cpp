@@ -7,12 +7,11 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
-#include "barq/env/decisions.hpp"
 #include "base/parallel.hpp"
 #include "study/judge/deciding.hpp"
 #include "study/judge/instrument.hpp"
+#include "study/judge/looks.hpp"
 #include "study/judge/provenance.hpp"
-#include "study/plan/design.hpp"
 #include "study/store/run_folder.hpp"
 #include "study/train/inputs.hpp"
 
@@ -30,13 +29,6 @@ std::optional<Scenario> scenario_beside(const std::filesystem::path& model_file)
   return std::nullopt;
 }
 
-std::vector<std::filesystem::path> input_files(const Terms& terms, const std::filesystem::path& other) {
-  std::vector<std::filesystem::path> files = terms.source->files;
-  files.insert(files.end(), terms.rate_files.begin(), terms.rate_files.end());
-  files.push_back(other);
-  return files;
-}
-
 std::vector<Warning> held_out_support_warnings(const agent::Model& model, const Terms& terms, env::Range range) {
   if (!model.others.empty()) return {};
   std::vector<env::Market> markets;
@@ -49,16 +41,12 @@ std::vector<Warning> held_out_support_warnings(const agent::Model& model, const 
   return agent::support_warnings(model.support, agent::sample_returns(slots, model.gamma));
 }
 
-/// As a run of the scenario would have it, so that a replay of its decisions has its baselines.
-env::Duration replay_trend_lookback(const Scenario& scenario, const BarSource& source) {
-  try {
-    return trend_lookback(*source.bars, planned_splits(scenario, source).front().train);
-  } catch (const InputError&) {
-    return trend_lookback(*source.bars, {0, source.bars->size()});
-  }
-}
-
 }  // namespace
+
+env::Range Period::within(const env::Bars& bars) const {
+  return {from ? bars.index_at(env::to_clock(*from, bars.clock, "--from")) : 0,
+          to ? bars.index_at(env::to_clock(*to, bars.clock, "--to") + 1) : bars.size()};
+}
 
 Deployment Deployment::load(const std::filesystem::path& run, const Overrides& overrides, const Sources& sources) {
   const std::filesystem::path file = model_path(run);
@@ -128,11 +116,11 @@ std::vector<Warning> Deployment::prediction_warnings() const {
   return warnings;
 }
 
-env::Range Deployment::range(std::optional<env::Time> from, std::optional<env::Time> to) const {
+env::Range Deployment::range(const Period& period) const {
   const env::Bars& bars = *source.bars;
   const env::Range observable = env::observable_bars(bars, model.features, 2);
-  const std::size_t begin = std::max(observable.begin, from ? bars.index_at(*from) : 0);
-  const std::size_t end = to ? bars.index_at(*to + 1) : bars.size();
+  const auto [first, end] = period.within(bars);
+  const std::size_t begin = std::max(observable.begin, first);
   if (begin + 2 <= end) return {begin, end};
   throw InputError(fmt::format("--from and --to leave fewer than 2 bars of {}. The model can trade it from {} to {}.",
                                source.name, env::format_time(bars.time[observable.begin]),
@@ -186,7 +174,9 @@ Result evaluate_model(const kernels::Device& device, const Deployment& deploymen
   add_warnings(result, decisions.warnings);
   add_warnings(result, support_warnings.get());
   result.policy = std::move(decisions.view);
+  add_look(result, basket);
   store.replace(result, input_files(terms, deployment.model_file));
+  count_later_looks(result);
   return result;
 }
 
@@ -221,38 +211,6 @@ std::string prediction_json(const Deployment& deployment, env::Action position, 
         {"probabilities", probabilities}};
   }
   return out.dump();
-}
-
-Result replay_decisions(const Scenario& scenario, const Sources& sources, const DecisionText& decisions, Store& store) {
-  const auto source = std::make_shared<const BarSource>(load_source(scenario, sources));
-  const env::Bars& calendar = *source->bars;
-  if (calendar.size() < 2) throw InputError(fmt::format("{} has too few bars: a trade needs 2.", source->name));
-  require_known_symbols(scenario, *source);
-  const Terms terms = make_terms(scenario, source);
-  const env::Basket basket = terms.basket();
-
-  std::vector<env::SymbolBars> symbols;
-  for (const Symbol& symbol : source->symbols) symbols.push_back({symbol.name, symbol.bars.get()});
-  const std::string& time_format = scenario.data.options.time_format;
-  env::DecisionFile given = decisions.text
-                                ? env::parse_decisions(*decisions.text, symbols, time_format, decisions.file.string())
-                                : env::read_decisions(decisions.file, symbols, time_format);
-  const env::Range range{calendar.index_at(given.first_time), calendar.size()};
-  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
-    const env::Range own = basket.range_of(symbol, range);
-    const auto within = std::span(given.by_symbol[symbol]).subspan(own.begin, own.size());
-    given.by_symbol[symbol] = std::vector(within.begin(), within.end());
-  }
-
-  Result result = start_result("replay", scenario, terms);
-  result.warnings.insert(result.warnings.end(), given.warnings.begin(), given.warnings.end());
-  result.splits = {{.test = range}};
-  judge_result(
-      result, basket, env::simulate(basket, range, given.by_symbol), *source,
-      {.trials = 1 + scenario.verdict.prior_trials, .trend_lookback = replay_trend_lookback(scenario, *source)});
-  store.open();
-  store.replace(result, input_files(terms, decisions.file));
-  return result;
 }
 
 }  // namespace barq::scenarios

@@ -14,6 +14,15 @@
 // Uses of a saved model, and of decisions that were made elsewhere.
 namespace barq::scenarios {
 
+/// The times of --from and --to, both included.
+struct Period {
+  std::optional<env::GivenTime> from;
+  std::optional<env::GivenTime> to;
+
+  /// Its end may lie before its begin. Throws InputError for an offset where the bars' zone is unknown.
+  env::Range within(const env::Bars& bars) const;
+};
+
 /// A saved model beside the bars to use it on.
 struct Deployment {
   std::filesystem::path model_file;
@@ -31,8 +40,8 @@ struct Deployment {
   /// The bars that one decision reads, its own included.
   std::size_t bars_needed() const;
 
-  /// The bars from `from` to `to`, inclusive, that have enough bars before them. Throws InputError for fewer than two.
-  env::Range range(std::optional<env::Time> from, std::optional<env::Time> to) const;
+  /// The bars of the period that have enough bars before them. Throws InputError for fewer than two.
+  env::Range range(const Period& period = {}) const;
 
   /// The model and the market in which it decides on one symbol. The market refers to `source`.
   agent::Model model_of(std::size_t symbol) const;
@@ -63,7 +72,8 @@ struct DecisionText {
   std::optional<std::string> text;
 };
 
-/// Trades the decisions from the first on, and stores the result. It needs no device.
-Result replay_decisions(const Scenario& scenario, const Sources& sources, const DecisionText& decisions, Store& store);
+/// Trades the decisions over the period, by default from the first on, and stores the result. It needs no device.
+Result replay_decisions(const Scenario& scenario, const Sources& sources, const DecisionText& decisions, Store& store,
+                        const Period& period = {});
 
 }  // namespace barq::scenarios

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "study/judge/deciding.hpp"
+#include "study/judge/looks.hpp"
 #include "study/judge/provenance.hpp"
 #include "study/train/ensemble.hpp"
 #include "study/train/selection.hpp"
@@ -116,6 +117,7 @@ Outcome evaluate_winners(const Design& design, Search search, const Scheduler& s
                 .trend_lookback = trend_lookback(*source.bars, result.splits.front().train)});
   if (const auto unfair = unfair_search_warning(design.scenario.tune)) result.warnings.push_back(*unfair);
   if (overlap) add_overlap(result, *overlap);
+  add_look(result, basket);
   add_warnings(result, warnings);
   if (design.searches()) {
     for (Warning& warning : search_warnings(search)) result.warnings.push_back(std::move(warning));

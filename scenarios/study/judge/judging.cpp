@@ -60,6 +60,13 @@ void judge_result(Result& result, const env::Basket& basket, env::BasketLedger l
   result.short_exposure = std::move(ledger.short_exposure);
 }
 
+std::vector<std::filesystem::path> input_files(const Terms& terms, const std::filesystem::path& other) {
+  std::vector<std::filesystem::path> files = terms.source->files;
+  files.insert(files.end(), terms.rate_files.begin(), terms.rate_files.end());
+  files.push_back(other);
+  return files;
+}
+
 void add_warnings(Result& result, const std::vector<Warning>& warnings) {
   for (const Warning& warning : warnings) {
     const auto same_code = [&](const Warning& known) { return known.code == warning.code; };
@@ -69,8 +76,18 @@ void add_warnings(Result& result, const std::vector<Warning>& warnings) {
 
 void add_overlap(Result& result, const Warning& warning) {
   result.warnings.push_back(warning);
-  result.assessment.reasons.insert(result.assessment.reasons.begin(), warning.message);
-  if (result.assessment.label != env::Label::no_edge) result.assessment.label = env::Label::inconclusive;
+  env::Assessment& assessment = result.assessment;
+  const env::VerdictTest& test = assessment.tests.emplace_back(
+      env::VerdictTest{.name = "unseen_bars",
+                       .kind = env::VerdictTest::Kind::soundness,
+                       .value = 0,
+                       .needed = 1,
+                       .summary = "the model has seen some of these bars",
+                       .reason = "Bars that the model has learned from cannot show an edge."});
+  if (assessment.label == env::Label::no_edge) return;
+  assessment.label = env::Label::inconclusive;
+  assessment.reasons = {test.reason, "Only later bars would settle it."};
+  assessment.more_years.reset();
 }
 
 }  // namespace barq::scenarios

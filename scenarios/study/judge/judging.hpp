@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,9 @@ Track track_of(const env::Basket& basket, env::Range range, std::size_t index, c
 /// Judges the ledger, beside the result's seeds and the source's informed trader, and keeps it in the result.
 void judge_result(Result& result, const env::Basket& basket, env::BasketLedger ledger, const BarSource& source,
                   env::Evidence evidence);
+
+/// The files that a result was made from, `other` among them.
+std::vector<std::filesystem::path> input_files(const Terms& terms, const std::filesystem::path& other);
 
 /// Adds those whose code the result does not have yet.
 void add_warnings(Result& result, const std::vector<Warning>& warnings);

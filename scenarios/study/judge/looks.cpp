@@ -40,11 +40,11 @@ std::optional<std::filesystem::path> looks_file() {
   return *home / ".local" / "state" / "barq" / "looks";
 }
 
-std::vector<std::uint64_t> judged_bar_hashes(const env::Basket& basket, const env::BasketLedger& ledger) {
+std::vector<std::uint64_t> judged_bar_hashes(const Result& result) {
   std::vector<std::uint64_t> hashes;
-  for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
-    const env::Bars& bars = basket.market(symbol).bars();
-    const env::Range range = ledger.symbols[symbol].range;
+  for (const SymbolResult& symbol : result.symbols) {
+    const env::Bars& bars = *symbol.bars;
+    const env::Range range = symbol.ledger.range;
     for (std::size_t bar = range.begin; bar < range.end; ++bar) {
       const std::array prices{bars.open[bar], bars.high[bar], bars.low[bar], bars.close[bar]};
       hashes.push_back(XXH64(prices.data(), sizeof prices, static_cast<std::uint64_t>(bars.time[bar])));
@@ -54,14 +54,13 @@ std::vector<std::uint64_t> judged_bar_hashes(const env::Basket& basket, const en
 }
 
 /// Stops and targets are decisions too, but costs and sizes are not. The symbols may come in any order.
-std::uint64_t hash_decisions(const env::Basket& basket, const env::BasketLedger& ledger,
-                             std::span<const std::uint64_t> bars) {
+std::uint64_t hash_decisions(const env::Basket& basket, const Result& result, std::span<const std::uint64_t> bars) {
   const auto signed_amount = [](const std::optional<env::Distance>& level) {
     return level ? (level->in_atr ? -level->amount : level->amount) : 0;
   };
   std::uint64_t sum = 0;
   for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
-    const std::vector<env::Action>& decisions = ledger.symbols[symbol].decisions;
+    const std::vector<env::Action>& decisions = result.symbols[symbol].ledger.decisions;
     if (decisions.empty()) continue;
     const env::MarketRules& rules = basket.market(symbol).rules();
     const std::array exits{signed_amount(rules.stop_loss), signed_amount(rules.take_profit)};
@@ -120,17 +119,27 @@ std::vector<std::uint64_t> decisions_on(std::span<const std::uint64_t> bars, std
   return decisions;
 }
 
+void warn_of_looks(Result& result, std::size_t looks) {
+  if (looks <= result.assessment.significance.trials) return;
+  std::erase_if(result.warnings, [](const Warning& warning) { return warning.code == "repeated_looks"; });
+  result.warnings.push_back(
+      {"repeated_looks",
+       fmt::format("{} different sets of decisions have been judged on these bars, and the luckiest of many looks good "
+                   "by chance. With verdict.prior_trials={}, which counts the others, the label is {}.",
+                   looks, looks - 1, to_string(env::label_after(result.assessment, looks)))});
+}
+
 }  // namespace
 
-Looks record_look(const env::Basket& basket, const env::BasketLedger& ledger) {
+void add_look(Result& result, const env::Basket& basket) {
   const std::optional<std::filesystem::path> file = looks_file();
-  const std::vector<std::uint64_t> bars = judged_bar_hashes(basket, ledger);
-  if (!file || bars.empty()) return {};
+  const std::vector<std::uint64_t> bars = judged_bar_hashes(result);
+  if (!file || bars.empty()) return;
   // Opening a pipe would wait for ever.
   std::error_code ignored;
-  if (std::filesystem::is_other(*file, ignored)) return {};
+  if (std::filesystem::is_other(*file, ignored)) return;
 
-  Look own{hash_decisions(basket, ledger, bars)};
+  Look own{hash_decisions(basket, result, bars)};
   for (std::size_t index = 0; index < sampled_bars; ++index) {
     own.bars.at(index) = bars[(2 * index + 1) * bars.size() / (2 * sampled_bars)];
   }
@@ -138,16 +147,10 @@ Looks record_look(const env::Basket& basket, const env::BasketLedger& ledger) {
   const auto before =
       static_cast<std::size_t>(std::find(earlier.begin(), earlier.end(), own.decisions) - earlier.begin());
   if (before == earlier.size()) append_look(*file, own);
-  return {before + 1, std::max(before + 1, earlier.size())};
+  result.looks = std::max(before + 1, earlier.size());
+  warn_of_looks(result, before + 1);
 }
 
-std::optional<Warning> looks_warning(const env::Assessment& assessment, std::size_t looks) {
-  if (looks <= assessment.significance.trials) return std::nullopt;
-  return Warning{
-      "repeated_looks",
-      fmt::format("{} different sets of decisions have been judged on these bars, and the luckiest of many "
-                  "looks good by chance. With verdict.prior_trials={}, which counts the others, the label is {}.",
-                  looks, looks - 1, to_string(env::label_after(assessment, looks)))};
-}
+void count_later_looks(Result& result) { warn_of_looks(result, result.looks); }
 
 }  // namespace barq::scenarios

@@ -1,24 +1,15 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-
-#include "barq/env/verdict.hpp"
+#include "study/result.hpp"
 
 // The record of which decisions this user has had judged on which bars. It holds only hashes.
 namespace barq::scenarios {
 
-/// Counts of the different decisions that were judged on some bars.
-struct Looks {
-  std::size_t until_these = 1;  ///< Up to the first time that these were judged, so a rerun gives the same count.
-  std::size_t in_all = 1;
-};
+/// Records the judged result's decisions if they are new, and warns with `repeated_looks` of those that came before
+/// their first time, so that a rerun gives the same files. A record that cannot be read or written counts as empty.
+void add_look(Result& result, const env::Basket& basket);
 
-/// Counts, and adds the ledger's decisions to the record if they are new. A record that cannot be read or written
-/// counts as empty.
-Looks record_look(const env::Basket& basket, const env::BasketLedger& ledger);
-
-/// `repeated_looks`, unless the assessment has counted as many trials already.
-std::optional<Warning> looks_warning(const env::Assessment& assessment, std::size_t looks);
+/// For a result that has been stored: makes the warning count the looks since then too.
+void count_later_looks(Result& result);
 
 }  // namespace barq::scenarios
