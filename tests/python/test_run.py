@@ -47,7 +47,7 @@ def test_the_files_agree_with_the_summary(run):
     split, test = found["split"], found["test"]
     assert found["format"] == 1
     assert split["train"]["last"] < split["validation"]["first"] < split["validation"]["last"] < split["test"]["first"]
-    assert set(found["baselines"]) == {"flat", "buy_and_hold", "short", "random"}
+    assert set(found["baselines"]) == {"flat", "buy_and_hold", "short", "random", "trend"}
     decisions, equity, trades = (rows(run / f"{name}.csv") for name in ("decisions", "equity", "trades"))
     assert len(decisions) == len(equity) == split["test"]["bars"] == 300
     assert (decisions[0]["time"], decisions[-1]["time"]) == (split["test"]["first"], split["test"]["last"])
