@@ -92,6 +92,7 @@ TEST_CASE("a symbol column sends each decision to its own bars", "[decisions]") 
   const std::string rows = "2019-01-08T07:00,B,sell\n2019-01-08T07:00,A,buy\n";
   CHECK(letters_of(parse_decisions("time,symbol,action\n" + rows, symbols)) == "--b- s- ");
   CHECK(letters_of(parse_decisions(rows, symbols)) == "--b- s- ");
+  CHECK(letters_of(parse_decisions(rows + "2019-01-08T05:00,a,ｆｌａｔ", symbols)) == "f-b- s- ");
   CHECK_THROWS_WITH(parse_decisions(rows + "2019-01-08T05:00,B,buy", symbols), has("no bar of B"));
   CHECK_THROWS_WITH(parse_decisions(rows + "2019-01-08T05:00,C,buy", symbols), has("'C'") && has("A and B"));
   CHECK_THROWS_WITH(parse_decisions("2019-01-08T07:00,buy", symbols), has("time,symbol,action"));

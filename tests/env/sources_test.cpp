@@ -144,6 +144,9 @@ TEST_CASE("a symbol column parts a file into histories", "[sources]") {
         "symbol_left_out");
   CHECK_THROWS_WITH(parse_symbols("Date,Ticker" + rows + "2024-03-16,,2,3,1,2\n"), has("line 6 has no symbol"));
 
+  CHECK(symbols_of(parse_symbols("Date,Ticker" + rows + "2024-03-18,a.,5,6,4,6\n")) == "A:3 B:1 ");
+  CHECK(symbols_of(parse_symbols("Date,Ticker" + rows + "2024-03-15,a.,5,6,4,6\n")) == "A:2 B:1 a.:1 ");
+
   const Table table{.time = {0, 0},
                     .columns = {{"open", {2, 5}}, {"high", {3, 6}}, {"low", {1, 4}}, {"close", {2, 5}}},
                     .texts = {{"symbol", {"B", "A"}}}};

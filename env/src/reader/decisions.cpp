@@ -126,7 +126,7 @@ std::optional<Action> parse_position(std::string_view text) {
     }
     return std::nullopt;
   }
-  std::string word(text);
+  std::string word = reader::narrowed(text).value_or(std::string(text));
   for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return word == "long" ? Action::buy : word == "short" ? Action::sell : parse_action(word);
 }

@@ -32,6 +32,7 @@ std::vector<SymbolFile> read_tables(const Input& input, const ReadOptions& optio
   const auto take_table = [&](const TableText& text) {
     ParsedRows parsed = parse_rows(text, options);
     tables.push_back(text.name);
+    join_symbol_spellings(parsed);
     if (wanted == Wanted::one_symbol) check_one_symbol(parsed);
     try {
       std::vector<SymbolFile> found = make_symbol_files(std::move(parsed), options, text.name);

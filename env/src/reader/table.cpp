@@ -100,6 +100,7 @@ ParsedRows parse_table(const Table& table, const ReadOptions& options) {
       parsed.rows.line.push_back(static_cast<std::uint32_t>(row + 1));
     }
   }
+  join_symbol_spellings(parsed);
   return parsed;
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "reader/text.hpp"
@@ -71,6 +74,37 @@ std::string list_names(const std::vector<std::string>& names) {
   for (std::size_t at = 0; at < std::min(names.size(), most_shown); ++at)
     text += (at == 0 ? "" : at + 1 == names.size() ? " and " : ", ") + printable(names[at]);
   return names.size() > most_shown ? fmt::format("{} and {} more", text, names.size() - most_shown) : text;
+}
+
+void join_symbol_spellings(ParsedRows& parsed) {
+  const std::vector<std::string>& names = parsed.symbols.names();
+  const std::vector<std::size_t> counts = rows_by_symbol(parsed);
+  std::vector<std::uint32_t> joined(names.size());
+  std::iota(joined.begin(), joined.end(), 0);
+  std::map<std::string, std::uint32_t> commonest;
+  for (std::uint32_t id = 1; id < names.size(); ++id) {
+    std::uint32_t& best = commonest.try_emplace(folded(names[id]), id).first->second;
+    if (counts[id] > counts[best]) best = id;
+  }
+  if (commonest.size() + 1 == names.size()) return;
+  for (std::uint32_t id = 1; id < names.size(); ++id) joined[id] = commonest.at(folded(names[id]));
+
+  const std::vector<std::uint32_t> alike = joined;
+  std::map<std::tuple<std::uint32_t, Time, int, int, int>, std::uint32_t> seen;
+  std::vector<bool> respelled(names.size());
+  for (std::uint32_t id = 1; id < names.size(); ++id) respelled[alike[id]] = respelled[alike[id]] || alike[id] != id;
+  for (std::size_t row = 0; row < parsed.rows.symbol.size(); ++row) {
+    const std::uint32_t id = parsed.rows.symbol[row];
+    if (!respelled[alike[id]]) continue;
+    const Stamp& at = parsed.stamps[row];
+    const std::uint32_t other =
+        seen.try_emplace({alike[id], at.seconds, at.first, at.second, at.third}, id).first->second;
+    if (other == id) continue;
+    joined[id] = id;
+    joined[other] = other;
+  }
+  for (std::uint32_t& id : parsed.rows.symbol) id = joined[id];
+  for (auto& [line, id] : parsed.null_rows) id = joined[id];
 }
 
 void check_one_symbol(const ParsedRows& parsed) {

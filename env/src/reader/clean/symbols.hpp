@@ -12,6 +12,9 @@ struct SymbolRows {
   ParsedRows parsed;
 };
 
+/// Takes names that differ only in case, accents or punctuation for one symbol, unless they share a time.
+void join_symbol_spellings(ParsedRows& parsed);
+
 /// One part for each value of the symbol column. Faults that belong to no symbol go to the first.
 std::vector<SymbolRows> split_by_symbol(ParsedRows parsed);
 

@@ -75,13 +75,19 @@ class DecisionParser {
 
   std::size_t place_of(std::string_view name) {
     if (const auto found = places_.find(name); found != places_.end()) return found->second;
+    if (const auto found = respelled_.find(name); found != respelled_.end()) return found->second;
     // A lone symbol is named after its file, so its decisions may call it anything.
     if (symbols_.size() == 1 && places_.empty()) return places_.emplace(name, 0).first->second;
+    const auto is_alike = [letters = folded(name)](const auto& place) { return folded(place.first) == letters; };
+    if (std::count_if(places_.begin(), places_.end(), is_alike) == 1) {
+      return respelled_.emplace(name, std::find_if(places_.begin(), places_.end(), is_alike)->second).first->second;
+    }
     if (symbols_.size() == 1) {
       throw InputError(fmt::format("'{}' is a second symbol after '{}', but the bars are of one. Keep that one's rows",
                                    printable(name), printable(places_.begin()->first)));
     }
     std::vector<std::string> names;
+    names.reserve(symbols_.size());
     for (const SymbolBars& one : symbols_) names.push_back(one.symbol);
     throw InputError(fmt::format("'{}' is none of the symbols, which are {}", printable(name), list_names(names)));
   }
@@ -90,6 +96,7 @@ class DecisionParser {
   std::span<const SymbolBars> symbols_;
   DecisionRows rows_;
   std::map<std::string, std::size_t, std::less<>> places_;
+  std::map<std::string, std::size_t, std::less<>> respelled_;  ///< in another case or punctuation
   std::size_t first_number_line_ = 0;
   bool any_minus_one_ = false;
   Cells cells_;
