@@ -21,7 +21,7 @@ TEXT
 build_packages=(
   g++ cmake ninja-build catch2 tzdata ocl-icd-opencl-dev opencl-clhpp-headers
   libboost-dev libboost-program-options-dev libfmt-dev libhowardhinnant-date-dev libjs-dygraphs libonnx-dev
-  libarchive-dev libprotobuf-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+  libarchive-dev libprotobuf-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(libopenmpi-dev openmpi-bin python3-dev python3-venv)
 venv=${BARQ_VENV:-.venv}

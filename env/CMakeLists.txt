@@ -12,11 +12,12 @@ target_compile_options(barq_env_host PRIVATE -ffp-contract=off)
 find_package(date REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 # Debian's utf8proc comes without a CMake package.
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 target_include_directories(barq_env_host SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
-target_link_libraries(barq_env_host PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json ${UTF8PROC_LIBRARY})
+target_link_libraries(barq_env_host PRIVATE LibArchive::LibArchive ZLIB::ZLIB nlohmann_json::nlohmann_json ${UTF8PROC_LIBRARY})
 target_link_libraries(barq_env_host PRIVATE Boost::headers date::date-tz Threads::Threads)
 
 # barq::env adds the device market.

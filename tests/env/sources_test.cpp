@@ -69,6 +69,9 @@ TEST_CASE("a compressed file reads as the plain one, and a cut one is refused", 
     CHECK(symbols_of(read_symbols(folder.write("BRK.B.csv.gz", bytes))) == "BRK.B:2 ");
     CHECK_THROWS_AS(parse_bars(bytes.substr(0, bytes.size() - 20)), InputError);
   }
+  std::string damaged = packed(ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_GZIP, {{"x", two_days}});
+  damaged[damaged.size() - 6] ^= 1;
+  CHECK_THROWS_WITH(read_bars(folder.write("x.csv.gz", damaged)), has("checksum"));
 }
 
 TEST_CASE("an archive holds one table beside its readme, or a basket", "[sources]") {

@@ -89,7 +89,7 @@ std::string folded(std::string_view text) {
 }
 
 std::optional<std::string> narrowed(std::string_view text) {
-  if (text.find("\xEF\xBC") == std::string_view::npos) return std::nullopt;
+  if (text.find('\xEF') == std::string_view::npos) return std::nullopt;
   utf8proc_uint8_t* mapped = nullptr;
   const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
                                    static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT));

@@ -32,7 +32,7 @@ std::vector<std::string> folded_words(std::string_view text);
 /// The folded words run together: "<Adj Close>" gives "adjclose".
 std::string folded(std::string_view text);
 
-/// With the full-width digits and marks of East Asian keyboards in ASCII; nothing if there are none.
+/// With the full-width characters of East Asian keyboards in ASCII; nothing if there are none.
 std::optional<std::string> narrowed(std::string_view text);
 
 bool is_utf8(std::string_view text);

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -28,6 +29,7 @@ class Archive {
                            ? archive_read_open_memory(handle_.get(), input.content->data(), input.content->size())
                            : archive_read_open_filename(handle_.get(), input.file.string().c_str(), piece_bytes);
     if (status != ARCHIVE_OK) refuse();
+    if (input.content) plain_bytes_ = std::min(input.content->size(), piece_bytes);
   }
 
   /// Moves to the next file; false at the end.
@@ -42,6 +44,7 @@ class Archive {
 
   bool has_entries() const { return format() == ARCHIVE_FORMAT_ZIP || format() == ARCHIVE_FORMAT_TAR; }
   bool is_packed() const { return has_entries() || archive_filter_count(handle_.get()) > 1; }
+  bool is_gzip() const { return archive_filter_code(handle_.get(), 0) == ARCHIVE_FILTER_GZIP; }
   std::uintmax_t packed_bytes() const { return static_cast<std::uintmax_t>(archive_filter_bytes(handle_.get(), -1)); }
   std::uintmax_t stated_size() const { return static_cast<std::uintmax_t>(archive_entry_size(entry_)); }
 
@@ -53,9 +56,10 @@ class Archive {
   }
 
   std::string_view read() {
-    const la_ssize_t count = archive_read_data(handle_.get(), piece_->data(), piece_->size());
+    piece_.resize(is_packed() ? piece_bytes : plain_bytes_);
+    const la_ssize_t count = archive_read_data(handle_.get(), piece_.data(), piece_.size());
     if (count < 0) refuse();
-    return {piece_->data(), static_cast<std::size_t>(count)};
+    return {piece_.data(), static_cast<std::size_t>(count)};
   }
 
  private:
@@ -70,7 +74,8 @@ class Archive {
 
   std::unique_ptr<archive, int (*)(archive*)> handle_;
   archive_entry* entry_ = nullptr;
-  std::unique_ptr<std::array<char, piece_bytes>> piece_ = std::make_unique<std::array<char, piece_bytes>>();
+  std::size_t plain_bytes_ = piece_bytes;
+  std::string piece_;
 };
 
 /// Unpacks everything and keeps nothing, so that an archive past the limits costs no memory. Gives each entry's size.
@@ -104,6 +109,16 @@ std::vector<std::uintmax_t> measure_entries(const Input& input) {
   return sizes;
 }
 
+/// libarchive verifies the checksums of the other formats, but not gzip's.
+void verify_gzip(const std::filesystem::path& file) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> in(gzopen(file.string().c_str(), "rb"), gzclose);
+  std::string piece(piece_bytes, '\0');
+  int count = 0;
+  for (std::uintmax_t total = 0; (count = gzread(in.get(), piece.data(), piece_bytes)) > 0;)
+    check_file_size(total += static_cast<std::uintmax_t>(count));
+  if (count < 0) throw InputError("the file is damaged, since its gzip checksum is wrong: copy or download it again");
+}
+
 }  // namespace
 
 void for_each_entry(const Input& input, const std::function<void(const Entry&)>& visit) {
@@ -120,7 +135,10 @@ void for_each_entry(const Input& input, const std::function<void(const Entry&)>&
   Archive source(input);
   std::size_t count = 0;
   for (; source.next(); ++count) {
-    if (count == 0 && !unknown && source.is_packed()) sizes = measure_entries(input);
+    if (count == 0 && !unknown && source.is_packed()) {
+      sizes = measure_entries(input);
+      if (source.is_gzip() && !input.content) verify_gzip(input.file);
+    }
     visit({source.name(), [&] { return source.read(); }, count < sizes.size() ? sizes[count] : 0});
   }
   if (count == 0) visit({.bytes = nothing});
