@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <clocale>
 #include <cstdio>
 #include <cstring>
 #include <new>
@@ -78,6 +79,8 @@ int report_failure(const char* message, int status) {
 int main(int argc, char** argv) {
   using namespace barq::cli;
   install_signal_handlers();
+  // libarchive gives only the names that the locale can spell.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
   barq::kernels::register_nvidia_driver();
   try {
     const int status = dispatch({argv + 1, argv + argc});

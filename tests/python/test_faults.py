@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zipfile
 
 import pytest
 from studies import codes, rows, sets, summary
@@ -60,6 +61,13 @@ def test_data_shows_a_basket_only_where_one_is_meant(barq, real_data, faults):
     assert all(word in message for word in ("'Symbol'", "AAA", "BBB"))
     shown = barq("data", faults / "two-symbols.csv", "--json", *sets("data.columns.symbol=Symbol")).stdout
     assert {name: found["bars"] for name, found in json.loads(shown)["symbols"].items()} == {"AAA": 3, "BBB": 12}
+
+
+def test_an_archives_symbols_keep_their_names(barq, tmp_path):
+    with zipfile.ZipFile(tmp_path / "metals.zip", "w") as archive:
+        for name in ("黄金", "白银"):
+            archive.writestr(f"{name}.csv", "2024-03-13,2,3,1,2\n")
+    assert set(json.loads(barq("data", tmp_path / "metals.zip", "--json").stdout)["symbols"]) == {"黄金", "白银"}
 
 
 def test_a_time_pattern_needs_no_inner_quotes(barq, tmp_path):
