@@ -42,7 +42,7 @@ int sample_continuations(const Arguments& arguments) {
   const scenarios::Scenario scenario = load_scenario(arguments);
   const agent::SampleSettings settings = sample_settings(arguments);
   const auto files = sample_files(arguments, settings.paths);
-  base::Outputs outputs(files_read(arguments.operand(), scenario));
+  base::Outputs outputs(files_read(arguments.operand(), scenario), "the scenario or its own bars");
   for (const std::filesystem::path& file : files) outputs.claim(file, "--out", arguments.has("force"));
   agent::PretrainSettings pretraining = scenario.pretrain;
   if (pretraining.updates == 0) pretraining.updates = default_pretraining_updates;

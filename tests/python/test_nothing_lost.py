@@ -39,6 +39,15 @@ def test_a_full_disk_leaves_the_old_file_whole(barq, write_bars, tmp_path, optio
     assert contents(tmp_path) == before
 
 
+def test_a_full_disk_leaves_an_old_sample_whole(barq, scenario, tmp_path):
+    command = ("sample", scenario, "--out", tmp_path / "old.csv", "--force", *sets("training.pretrain.updates=2"))
+    barq(*command, "--bars", 5)
+    before = contents(tmp_path)
+    (tmp_path / "old.csv.tmp").symlink_to("/dev/full")
+    assert "No space" in barq(*command, "--bars", 9, status=1).stderr
+    assert contents(tmp_path) == before
+
+
 def test_links_and_pipes_are_written_through(barq, write_bars, tmp_path):
     bars = write_bars(tmp_path / "bars.csv", 50)
     (tmp_path / "real.csv").touch(0o600)

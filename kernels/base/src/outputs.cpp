@@ -23,8 +23,8 @@ void Outputs::refuse_input(const std::filesystem::path& path, std::string_view o
   for (const std::filesystem::path& input : inputs_) {
     std::error_code missing;
     if (!std::filesystem::equivalent(input, path, missing)) continue;
-    throw InputError(
-        fmt::format("{} would replace {}, which is being read. Give another {}.", option, input.string(), option));
+    throw InputError(fmt::format("{0} would remove {1}, which is being read as {2}. Give another {0}.", option,
+                                 input.string(), role_));
   }
 }
 

@@ -14,7 +14,9 @@ namespace barq::base {
 /// a file that the command reads, under any name.
 class Outputs {
  public:
-  explicit Outputs(std::vector<std::filesystem::path> inputs) : inputs_(std::move(inputs)) {}
+  /// `role` says in messages what any of the inputs is.
+  explicit Outputs(std::vector<std::filesystem::path> inputs, std::string role = "an input")
+      : inputs_(std::move(inputs)), role_(std::move(role)) {}
 
   /// Throws InputError, naming `option`, if writing or removing `path` would lose an input.
   void refuse_input(const std::filesystem::path& path, std::string_view option) const;
@@ -27,6 +29,7 @@ class Outputs {
 
  private:
   std::vector<std::filesystem::path> inputs_;
+  std::string role_;
   std::vector<std::pair<std::filesystem::path, std::string>> claimed_;  ///< with the option that names each
 };
 
