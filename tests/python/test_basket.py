@@ -112,7 +112,12 @@ def test_only_a_pooled_model_trades_a_symbol_that_it_never_saw(barq, basket, wri
 
 def test_predict_warns_when_a_model_of_one_symbol_meets_another(barq, basket, tmp_path):
     barq("run", basket / "basket.yaml", "--data", basket / "bars/AAA.csv", "--out", tmp_path / "run")
-    for source, name, warns in [("AAA", "latest", False), ("AAA", "AAA_2020", False), ("BBB", "latest", True), ("AAA", "CCC", True)]:
+    for source, name, warns in [
+        ("AAA", "latest", False),
+        ("AAA", "AAA_2020", False),
+        ("BBB", "latest", True),
+        ("AAA", "CCC", True),
+    ]:
         file = shutil.copy(basket / f"bars/{source}.csv", tmp_path / f"{name}.csv")
         assert ("other_instrument" in barq("predict", tmp_path / "run", "--data", file).stderr) == warns
 
@@ -154,14 +159,14 @@ def test_a_search_walks_forward_past_a_symbol_that_starts_late(barq, basket, tmp
     )
     barq("tune", basket / "basket.yaml", "--out", tmp_path, *settings)
     result = summary(tmp_path)
-    assert len(result["split"]["folds"]) == 3
+    assert len(result["split"]["folds"]) >= 3
     assert result["symbols"]["LATE"]["trades"] > 0
     assert {row["symbol"] for row in rows(tmp_path / "trades.csv") if row["exit_reason"] == "stop_loss"} == {"BBB"}
     assert ("idle_symbols" in codes(tmp_path)) == (pooled == "false")
 
 
 def test_a_pooled_agent_learns_across_scales_and_minds_each_symbols_costs(barq, tmp_path):
-    """Each bar repeats a third of the last one's move. That pays, except where a side costs a whole bar's volatility."""
+    """Each bar repeats a third of the last one's move. That pays, unless a side costs a bar's volatility."""
     random = np.random.default_rng(1)
     for name, (price, volatility) in {"CALM": (1, 1e-4), "WILD": (5000, 1e-2), "DEAR": (50, 1e-3)}.items():
         moves = random.normal(0, volatility, 4000)

@@ -8,6 +8,7 @@ import json
 import shutil
 
 import pytest
+import yaml
 from studies import rows
 
 
@@ -22,6 +23,25 @@ def test_its_model_predicts_as_it_did(barq, kept):
     assert (found["time"], found["action"]) == (expected["time"], expected["action"])
     for action, outlook in expected["actions"].items():
         assert found["actions"][action]["probabilities"] == pytest.approx(outlook["probabilities"], abs=1e-4)
+
+
+def flattened(mapping, path=""):
+    for key, value in mapping.items():
+        if isinstance(value, dict) and value:
+            yield from flattened(value, f"{path}{key}.")
+        else:
+            yield path + key, value
+
+
+def test_a_stored_scenario_takes_the_defaults_of_its_format(barq, kept, tmp_path):
+    """format-1-defaults.yaml is what barq 0.1 made of a scenario that names only its data."""
+    shutil.copy(kept / "model.safetensors", tmp_path)
+    (tmp_path / "scenario.yaml").write_text("data: {synthetic: {kind: toll}}\n")
+    found = dict(flattened(yaml.safe_load(barq("check", tmp_path / "scenario.yaml").stdout)))
+    expected = dict(flattened(yaml.safe_load((kept.parent / "format-1-defaults.yaml").read_text())))
+    assert found["format"] == 1
+    assert {key: found[key] for key in expected} == expected
+    assert yaml.safe_load(barq("check", "demo").stdout)["format"] > 1
 
 
 def test_its_checkpoint_resumes(barq, kept, tmp_path):

@@ -74,9 +74,8 @@ struct TokenLearners {
 };
 
 /// How many of `seeds` train at once within a quarter of the device's memory.
-std::size_t learners_per_turn(const kernels::Device& device, const nn::Network& network,
-                              const PretrainSettings& settings, const TokenCorpus& corpus,
-                              std::span<const std::uint64_t> seeds) {
+std::size_t seeds_at_once(const kernels::Device& device, const nn::Network& network, const PretrainSettings& settings,
+                          const TokenCorpus& corpus, std::span<const std::uint64_t> seeds) {
   const kernels::Device counter = device.dry_run();
   const TokenLearners one(counter, network, settings, corpus, seeds.first(1));
   const kernels::DeviceInfo& info = device.info();
@@ -113,20 +112,20 @@ std::vector<Pretrained> pretrain(const kernels::Device& device, const nn::Networ
   const Tokenizer tokenizer(*history.bars, {train.begin + 1, train.end}, settings.move_bins, settings.shadow_bins);
   const TokenCorpus corpus(history, train, network.window, tokenizer);
   const nn::Network layers = nn::next_token_network(network, tokenizer.size());
-  const std::size_t per_turn = learners_per_turn(device, layers, settings, corpus, seeds);
+  const std::size_t at_once = seeds_at_once(device, layers, settings, corpus, seeds);
 
   std::vector<Pretrained> models;
   while (models.size() < seeds.size()) {
-    const auto turn = seeds.subspan(models.size(), std::min(per_turn, seeds.size() - models.size()));
-    const TokenLearners learners(device, layers, settings, corpus, turn);
+    const auto group = seeds.subspan(models.size(), std::min(at_once, seeds.size() - models.size()));
+    const TokenLearners learners(device, layers, settings, corpus, group);
     for (std::size_t done = 0; done < settings.updates; ++done) {
-      const auto agent_updates = static_cast<double>(models.size() * settings.updates + turn.size() * done);
+      const auto agent_updates = static_cast<double>(models.size() * settings.updates + group.size() * done);
       if (progress && !progress(agent_updates / static_cast<double>(seeds.size() * settings.updates))) return {};
       learners.update.run();
     }
     const std::vector<nn::OptimizerState> states = learners.optimizer->states();
     const std::size_t size = layers.layout.size();
-    for (std::size_t i = 0; i < turn.size(); ++i) {
+    for (std::size_t i = 0; i < group.size(); ++i) {
       if (states[i].diverged != 0) {
         throw InputError(
             fmt::format("pretraining diverged at update {}. Lower training.pretrain.learning_rate", states[i].updates));

@@ -44,9 +44,9 @@ void require_decision_count(std::size_t count, Range range) {
 
 }  // namespace
 
-Ledger simulate(const Market& market, Range range, const Policy& policy) {
+Ledger simulate(const Market& market, Range range, const Strategy& strategy) {
   return play_range(market, range,
-                    [&](const Account& now) { return policy(now.bar(), now.position(), now.open_profit()); });
+                    [&](const Account& now) { return strategy(now.bar(), now.position(), now.open_profit()); });
 }
 
 Ledger simulate(const Market& market, Range range, std::span<const Action> decisions) {

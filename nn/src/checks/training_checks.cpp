@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "barq/kernels/random.hpp"
+#include "barq/nn/names.hpp"
 #include "barq/nn/parameters.hpp"
 #include "checks/layer_checks.hpp"
 #include "checks/normal_draws.hpp"
@@ -170,8 +171,7 @@ kernels::Check check_optimizer(const kernels::Device& device, const OptimizerSpe
     compare(weights.online, twins[agent].online, agent);
     compare(weights.frozen, twins[agent].frozen, agent);
   }
-  constexpr std::array names{"sgd", "adam", "adamw"};
-  return {names.at(static_cast<std::size_t>(spec.kind)), error, 1e-4};
+  return {std::string(names_of(spec.kind).at(static_cast<std::size_t>(spec.kind))), error, 1e-4};
 }
 
 }  // namespace barq::nn

@@ -134,6 +134,7 @@ void add_market_keys(KeyTable& keys) {
   keys.section("market", "The account and the broker's terms.");
   keys.add("market.cash", BARQ_FIELD(market.cash), number(0, most_money).above_min(), "The starting equity.");
   add_size_key(keys);
+  keys.in_format_1("market.size", "{fraction: 1}");
   keys.add("market.contract_size", BARQ_FIELD(market.contract_size), number(0, most_money).above_min(),
            "Units in a lot, whatever the sizing: 100000 for FX.");
   keys.add("market.lot_step", BARQ_FIELD(market.lot_step), number(0, most_money),

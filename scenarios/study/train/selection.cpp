@@ -12,13 +12,13 @@ namespace barq::scenarios {
 namespace {
 
 /// A trial in a fold, as of the last round that it took part in.
-struct Standing {
+struct TrialResult {
   TrialRow row;
   std::vector<env::ReturnBlock> blocks;  ///< Of the typical seed's validation returns.
   bool has_survivor = false;             ///< Some seed did not diverge.
 
   /// A trial whose typical seed diverged has no score, and ranks below all that have one.
-  bool beats(const Standing& other) const {
+  bool beats(const TrialResult& other) const {
     return std::pair(row.score, has_survivor) > std::pair(other.row.score, other.has_survivor);
   }
 };
@@ -38,7 +38,7 @@ bool ranks_by_tail(const Design& design) {
 }
 
 /// One seed of a trial: one job, or one for each symbol, whose scores add up.
-struct SeedStanding {
+struct SeedResult {
   std::vector<Job> jobs;
   std::vector<env::Action> validation;
   std::optional<double> score;
@@ -46,17 +46,17 @@ struct SeedStanding {
 };
 
 /// After a resume, jobs may be past the round. Scores come from their curves, so the round ends as it did before.
-void assess(Standing& standing, const std::vector<Job>& jobs, const JobStore& store, bool by_tail) {
-  TrialRow& row = standing.row;
+void assess(TrialResult& trial, const std::vector<Job>& jobs, const JobStore& store, bool by_tail) {
+  TrialRow& row = trial.row;
   row = {.trial = row.trial, .fold = row.fold, .values = row.values};
-  std::vector<SeedStanding> seeds(jobs.front().scenario().seeds);
+  std::vector<SeedResult> seeds(jobs.front().scenario().seeds);
   for (const Job& job : jobs) {
     const JobRecord record = store.load(job).record;
     const CurvePoint* point = chosen_point(job.scenario(), record, job.until);
     if (point == nullptr) {
       throw Error(fmt::format("The checkpoint of {} is missing. All ranks must share the output folder.", job.name));
     }
-    SeedStanding& seed = seeds[job.seed];
+    SeedResult& seed = seeds[job.seed];
     seed.jobs.push_back(job);
     seed.validation.insert(seed.validation.end(), record.validation.begin(), record.validation.end());
     seed.diverged = seed.diverged || (record.diverged && record.updates <= job.until);
@@ -66,14 +66,14 @@ void assess(Standing& standing, const std::vector<Job>& jobs, const JobStore& st
     row.updates = std::max(row.updates, std::min(record.updates, job.until));
   }
   std::vector<std::optional<double>> scores;
-  for (const SeedStanding& seed : seeds) {
+  for (const SeedResult& seed : seeds) {
     const auto score = scores.emplace_back(seed.diverged ? std::nullopt : seed.score);
     row.diverged_seeds += seed.diverged ? 1 : 0;
     row.best_score = std::max(row.best_score, score);
     if (score && (!row.worst_score || score < row.worst_score)) row.worst_score = score;
   }
-  standing.has_survivor = row.diverged_seeds < seeds.size();
-  standing.blocks.clear();
+  trial.has_survivor = row.diverged_seeds < seeds.size();
+  trial.blocks.clear();
   const std::size_t typical = typical_seed(scores);
   row.score = scores[typical];
   if (!row.score) {
@@ -84,54 +84,54 @@ void assess(Standing& standing, const std::vector<Job>& jobs, const JobStore& st
   const ValidationAccount account(seeds[typical].jobs);
   const env::Ledger ledger = account.play(seeds[typical].validation, row.fold);
   row.validation = env::measure(account.calendar(), ledger);
-  standing.blocks = env::return_blocks(env::bar_returns(ledger));
+  trial.blocks = env::return_blocks(env::bar_returns(ledger));
 }
 
-std::optional<double> fold_overfit_probability(const std::vector<Standing>& fold) {
+std::optional<double> fold_overfit_probability(const std::vector<TrialResult>& fold) {
   std::vector<std::vector<env::ReturnBlock>> trials;
-  for (const Standing& standing : fold) {
-    if (standing.blocks.empty()) continue;
-    if (!trials.empty() && standing.blocks.size() != trials.front().size()) return std::nullopt;
-    trials.push_back(standing.blocks);
+  for (const TrialResult& trial : fold) {
+    if (trial.blocks.empty()) continue;
+    if (!trials.empty() && trial.blocks.size() != trials.front().size()) return std::nullopt;
+    trials.push_back(trial.blocks);
   }
   return env::overfit_probability(trials);
 }
 
-class Tournament {
+class Selection {
  public:
-  Tournament(const Design& design, const Scheduler& scheduler)
+  Selection(const Design& design, const Scheduler& scheduler)
       : design_(design),
         scheduler_(scheduler),
         by_tail_(ranks_by_tail(design)),
         folds_(design.folds),
-        alive_(design.folds) {
+        remaining_(design.folds) {
     for (std::size_t fold = 0; fold < design.folds; ++fold) {
       for (std::size_t index = 0; index < design.trials.size(); ++index) {
         const Trial& trial = design.trials[index];
         folds_[fold].push_back({{index, fold, trial.values, TrialStatus::skipped, trial.refusal}});
-        if (!trial.skipped()) alive_[fold].push_back(index);
+        if (!trial.skipped()) remaining_[fold].push_back(index);
       }
     }
   }
 
-  /// Afterwards each fold's living trials are in order, the best first and ties by number.
-  void play(std::size_t round, const std::string& stage) {
-    std::vector<Standing*> players;
+  /// Afterwards each fold's remaining trials are in order, the best first and ties by number.
+  void train_round(std::size_t round, const std::string& stage) {
+    std::vector<TrialResult*> assessed;
     std::vector<Job> jobs;
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
-      std::sort(alive_[fold].begin(), alive_[fold].end());
-      for (const std::size_t trial : alive_[fold]) {
-        players.push_back(&folds_[fold][trial]);
+      std::sort(remaining_[fold].begin(), remaining_[fold].end());
+      for (const std::size_t trial : remaining_[fold]) {
+        assessed.push_back(&folds_[fold][trial]);
         for (Job& job : jobs_of(design_, trial, fold, round)) jobs.push_back(std::move(job));
       }
     }
     scheduler_.train(jobs, stage);
-    base::parallel_for(players.size(), [&](std::size_t index) {
-      const TrialRow& row = players[index]->row;
-      assess(*players[index], jobs_of(design_, row.trial, row.fold, round), scheduler_.store, by_tail_);
+    base::parallel_for(assessed.size(), [&](std::size_t index) {
+      const TrialRow& row = assessed[index]->row;
+      assess(*assessed[index], jobs_of(design_, row.trial, row.fold, round), scheduler_.store, by_tail_);
     });
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
-      std::stable_sort(alive_[fold].begin(), alive_[fold].end(), [&](std::size_t one, std::size_t other) {
+      std::stable_sort(remaining_[fold].begin(), remaining_[fold].end(), [&](std::size_t one, std::size_t other) {
         return folds_[fold][one].beats(folds_[fold][other]);
       });
     }
@@ -139,12 +139,12 @@ class Tournament {
 
   void keep_best_share() {
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
-      const std::size_t kept = kernels::ceil_div(alive_[fold].size(), design_.scenario.tune.factor);
-      for (const std::size_t trial : std::span(alive_[fold]).subspan(kept)) {
+      const std::size_t kept = kernels::ceil_div(remaining_[fold].size(), design_.scenario.tune.factor);
+      for (const std::size_t trial : std::span(remaining_[fold]).subspan(kept)) {
         TrialStatus& status = folds_[fold][trial].row.status;
         if (status == TrialStatus::done) status = TrialStatus::dropped;
       }
-      alive_[fold].resize(kept);
+      remaining_[fold].resize(kept);
     }
   }
 
@@ -158,10 +158,10 @@ class Tournament {
     std::vector<bool> diverged(design_.trials.size());
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
       require_survivor(fold);
-      search.winners.push_back(search.rows.size() + alive_[fold].front());
-      for (const Standing& standing : folds_[fold]) {
-        search.rows.push_back(standing.row);
-        if (standing.row.status == TrialStatus::diverged) diverged[standing.row.trial] = true;
+      search.winners.push_back(search.rows.size() + remaining_[fold].front());
+      for (const TrialResult& trial : folds_[fold]) {
+        search.rows.push_back(trial.row);
+        if (trial.row.status == TrialStatus::diverged) diverged[trial.row.trial] = true;
       }
       search.rows[search.winners.back()].winner = true;
     }
@@ -172,7 +172,7 @@ class Tournament {
 
  private:
   void require_survivor(std::size_t fold) const {
-    if (folds_[fold][alive_[fold].front()].has_survivor) return;
+    if (folds_[fold][remaining_[fold].front()].has_survivor) return;
     throw Error(
         fmt::format("Every agent{} diverged: its loss was not finite, so no model was saved. Lower "
                     "training.learning_rate or set training.clip_norm, and run again with --force.",
@@ -194,8 +194,8 @@ class Tournament {
   const Design& design_;
   const Scheduler& scheduler_;
   bool by_tail_;
-  std::vector<std::vector<Standing>> folds_;     ///< [fold][trial]
-  std::vector<std::vector<std::size_t>> alive_;  ///< The trials of each fold that still train.
+  std::vector<std::vector<TrialResult>> folds_;      ///< [fold][trial]
+  std::vector<std::vector<std::size_t>> remaining_;  ///< The trials of each fold that still train.
 };
 
 }  // namespace
@@ -218,13 +218,13 @@ std::size_t typical_seed(const std::vector<std::optional<double>>& scores) {
 }
 
 Search select_trials(const Design& design, const Scheduler& scheduler) {
-  Tournament tournament(design, scheduler);
+  Selection selection(design, scheduler);
   const std::size_t rounds = round_count(design.scenario.tune);
   for (std::size_t round = 0; round < rounds; ++round) {
-    if (round > 0) tournament.keep_best_share();
-    tournament.play(round, rounds == 1 ? "training" : fmt::format("round {} of {}", round + 1, rounds));
+    if (round > 0) selection.keep_best_share();
+    selection.train_round(round, rounds == 1 ? "training" : fmt::format("round {} of {}", round + 1, rounds));
   }
-  return tournament.outcome();
+  return selection.outcome();
 }
 
 }  // namespace barq::scenarios

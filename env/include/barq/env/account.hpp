@@ -133,10 +133,11 @@ struct Ledger {
 };
 
 /// Chooses at the close of `bar`, an index into the market's bars. It is called once a bar, in order, until ruin.
-using Policy = std::function<Action(std::size_t bar, Action position, double open_profit)>;
+using Strategy = std::function<Action(std::size_t bar, Action position, double open_profit)>;
+using Policy = Strategy;  ///< Its name in barq 0.1.
 
-/// Plays `policy` over `range`. An empty range gives an empty ledger.
-Ledger simulate(const Market& market, Range range, const Policy& policy);
+/// Plays `strategy` over `range`. An empty range gives an empty ledger.
+Ledger simulate(const Market& market, Range range, const Strategy& strategy);
 
 /// Plays one decision for each bar of `range`.
 Ledger simulate(const Market& market, Range range, std::span<const Action> decisions);

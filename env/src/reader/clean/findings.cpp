@@ -10,7 +10,7 @@ namespace {
 
 using enum Finding::Action;
 
-struct Policy {
+struct Treatment {
   std::string_view code;
   Finding::Action action;
   std::string_view fault;  ///< follows "3 rows"
@@ -18,7 +18,7 @@ struct Policy {
 };
 
 /// In the order of Fault.
-constexpr std::array<Policy, static_cast<std::size_t>(Fault::count)> policies{{
+constexpr std::array<Treatment, static_cast<std::size_t>(Fault::count)> treatments{{
     {"unreadable_row", dropped, "that cannot be read", "Dropped: correct or remove such rows"},
     {"null_row", dropped, "with a null or empty price", "Dropped"},
     {"out_of_order", repaired, "out of time order", "Sorted by time"},
@@ -60,7 +60,7 @@ std::string Findings::describe(Fault fault) const {
   const std::size_t shown = std::min(found.lines.size(), lines_shown);
   const std::string_view plural = found.count == 1 ? "" : "s";
   std::string text =
-      fmt::format("{} row{} {}, at {}{} {}", found.count, plural, policies[static_cast<std::size_t>(fault)].fault,
+      fmt::format("{} row{} {}, at {}{} {}", found.count, plural, treatments[static_cast<std::size_t>(fault)].fault,
                   place_, plural, fmt::join(found.lines.data(), found.lines.data() + shown, ", "));
   if (found.count > shown) text += fmt::format(" and {} more", found.count - shown);
   if (found.example.empty()) return text;
@@ -72,11 +72,12 @@ void Findings::report(bool strict, BarFile& file) const {
   std::vector<std::string> refusals;
   for (std::size_t kind = 0; kind < entries_.size(); ++kind) {
     if (entries_[kind].count == 0) continue;
-    const Policy& policy = policies[kind];
+    const Treatment& treatment = treatments[kind];
     const std::string description = describe(static_cast<Fault>(kind));
-    if (strict && policy.action != kept) refusals.push_back(description);
-    file.findings.push_back({std::string(policy.code), policy.action, entries_[kind].count, entries_[kind].lines});
-    file.warnings.push_back({std::string(policy.code), fmt::format("{}. {}", description, policy.outcome)});
+    if (strict && treatment.action != kept) refusals.push_back(description);
+    file.findings.push_back(
+        {std::string(treatment.code), treatment.action, entries_[kind].count, entries_[kind].lines});
+    file.warnings.push_back({std::string(treatment.code), fmt::format("{}. {}", description, treatment.outcome)});
   }
   if (!refusals.empty()) {
     throw InputError(
