@@ -4,6 +4,6 @@
 data:
   files: [futures/*.csv]
 market:
-  cash: 1000000
+  cash: 100000
   size: {volatility: 0.1}      # a yearly target for the whole account
   commission: {rate: 0.0002}   # on each side, for the spread too; adjusted prices allow no cost in points

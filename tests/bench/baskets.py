@@ -71,7 +71,7 @@ def write_walks(folder: Path, symbols: int, bars: int, seed: int) -> None:
         steps = (0.6**0.5 * common + 0.4**0.5 * random.standard_t(5, (bars, 4))) * random.uniform(0.001, 0.006)
         path = 100 * np.cumprod(1 + steps.ravel()).reshape(bars, 4)
         prices = {"open": path[:, 0], "high": path.max(1), "low": path.min(1), "close": path[:, -1]}
-        pd.DataFrame({"date": days} | prices).round(5).to_csv(folder / f"S{symbol:03}.csv", index=False)
+        pd.DataFrame(prices, days).round(5).to_csv(folder / f"S{symbol:03}.csv", index_label="date")
 
 
 def real(args: argparse.Namespace, folder: Path) -> bool:

@@ -76,6 +76,27 @@ def test_a_basket_is_one_account_with_one_verdict(barq, basket, tmp_path, run):
     assert "other_instrument" not in done.stderr
 
 
+def test_the_report_shows_the_currency_the_exposure_and_each_symbol(barq, browser, basket, tmp_path):
+    shutil.copytree(basket / "bars", tmp_path / "bars")
+    marked = "<b id=marked>"
+    (tmp_path / "bars/AAA.csv").rename(tmp_path / f"bars/{marked}.csv")
+    settings = sets("market.currency=EUR", "agent.pooled=false")
+    barq("run", basket / "basket.yaml", "--data", tmp_path / "bars", "--out", tmp_path / "run", *settings)
+    page = browser.new_page()
+    page.goto((tmp_path / "run/report.html").as_uri())
+    assert page.get_attribute("body", "data-drawn") == "yes"
+    assert "Money is in EUR" in page.inner_text("#period")
+    assert [page.is_visible(part) for part in ("#exposure .chart", "#contributions .chart", "#price")] == [1, 1, 0]
+    shown = page.locator("#symbol-list tbody tr").evaluate_all("all => all.map(row => row.innerText.split('\\t'))")
+    symbols = summary(tmp_path / "run")["symbols"]
+    assert {row[0]: row[1] for row in shown} == {name: f"{one['net_profit']:,.2f}" for name, one in symbols.items()}
+    for chart in ("#contributions", "#loss"):
+        page.hover(f"{chart} .chart")
+        assert marked in page.inner_text(f"{chart} .tip")
+    assert page.locator("#marked").count() == 0
+    page.close()
+
+
 def test_lists_folders_and_a_long_file_give_the_same_run(barq, basket, tmp_path):
     frames = [pd.read_csv(basket / f"bars/{name}.csv", dtype=str).assign(ticker=name) for name in reversed(NAMES)]
     pd.concat(frames).to_csv(tmp_path / "long.csv", index=False)

@@ -159,4 +159,21 @@ TEST_CASE("a page of a million bars is under 5 MB and loses neither the worst fa
   CHECK(std::accumulate(counts.begin(), counts.end(), 0) == 20'000);
 }
 
+TEST_CASE("the fullest page stays under 5 MB with 500 symbols", "[report]") {
+  Result result = result_over(40'000);
+  overfill(result);
+  result.long_exposure = result.short_exposure = result.bars->close;
+  for (std::size_t index = 0; index < 500; ++index) {
+    const env::Ledger ledger{
+        .range = {0, 400}, .positions = std::vector(400, env::Action::sell), .equity = std::vector(400, 1 / 0.3)};
+    SymbolResult& symbol = result.symbols.emplace_back(SymbolResult{std::string(100, 'X'), result.bars, ledger});
+    symbol.ledger.equity.back() = symbol.figures.net_profit = -1e4 / 3 * static_cast<double>(index);
+  }
+  const std::string page = report_html(result);
+  CHECK(page.size() < 5'000'000);
+  const nlohmann::json rows = data_of_page(page)["symbols"]["rows"];
+  REQUIRE(rows.size() == 500);
+  CHECK(rows[0]["profits"].back().get<double>() == Approx(-1e4 / 3 * 499 - 1 / 0.3));
+}
+
 }  // namespace barq::scenarios
