@@ -214,6 +214,23 @@ TEST_CASE("Buying a bid that sinks at the week's open is no edge on daily bars e
   CHECK(judge_decisions(with_low_opens(), low_costs, planted.sides).label == Label::edge);
 }
 
+TEST_CASE("Buying on Sundays is no edge where the market rests on Saturdays", "[verdict]") {
+  for (const bool rests : {false, true}) {
+    kernels::RandomStream random(1);
+    Bars bars;
+    std::vector<Action> decisions;
+    double price = 100;
+    for (Time time = 0; time < 2000 * seconds_per_day; time += seconds_per_day) {
+      if (rests && weekday(time) == 5) continue;
+      const double open = price;
+      price *= 1 + 0.002 * random.normal() + (weekday(time) == 6 ? 0.0008 : 0);
+      add_bar(bars, time, open, price);
+      decisions.push_back(weekday(time) == (rests ? 4 : 5) ? Action::buy : Action::flat);
+    }
+    CHECK(failed_tests(judge_decisions(bars, low_costs, decisions)) == (rests ? "sundays " : ""));
+  }
+}
+
 TEST_CASE("A gap that lasts can be an edge", "[verdict]") {
   const PlantedEdge planted{.sharpe = 0, .hold = 2};
   Bars bars = planted.bars();

@@ -198,16 +198,16 @@ def test_a_damaged_record_fails_no_run(replay, walk, tmp_path, damage):
     assert counts == {"noise": [3, 4], "cut": [2, 3]}.get(damage, [1, 1])
 
 
-@pytest.mark.parametrize("stop", [0.1, 0.25, 0.5])
-def test_coin_flips_with_a_tight_stop_have_no_edge_in_real_futures(replay, real_set, as_read, stop):
-    labels, convincing = Counter(), 0
+def test_coin_flips_with_a_tight_stop_have_no_edge_in_real_futures(replay, real_set, as_read):
+    believed, convincing = Counter(), Counter()
     for seed, file in enumerate(sorted(real_set("futures-d1").iterdir())):
         times = as_read(file).time
-        out, _ = replay(file, times, flips(len(times), seed), market={**COSTS, "stop_loss": {"atr": stop}})
-        labels[label(out)] += 1
-        convincing += "sharpe" not in failed(out)
-    assert convincing >= 8
-    assert labels["edge"] + labels["fragile"] <= 3
+        for stop in (0.1, 0.25, 0.5):
+            out, _ = replay(file, times, flips(len(times), seed), market={**COSTS, "stop_loss": {"atr": stop}})
+            believed[stop] += label(out) in ("edge", "fragile")
+            convincing[stop] += "sharpe" not in failed(out)
+    assert min(convincing.values()) >= 8
+    assert max(believed.values()) <= 3
 
 
 def test_shorting_real_dividends_on_raw_prices_is_no_edge(replay, real_set):
@@ -257,5 +257,5 @@ def test_buying_the_real_sunday_open_is_no_edge_on_daily_bars(replay, real_set, 
         times = as_read(file, "data.resample=1d").time
         out, _ = replay(file, times, pd.to_datetime(times).dt.day_of_week == 4, data={"resample": "1d"})
         assert label(out) != "edge", file.name
-        demoted += "opens" in failed(out)
+        demoted += "sundays" in failed(out)
     assert demoted >= 10

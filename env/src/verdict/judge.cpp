@@ -125,15 +125,6 @@ Time judged_bar_seconds(const Bars& bars, Range range) {
   return bar_period(times);
 }
 
-double total_of(std::span<const double> values) { return std::accumulate(values.begin(), values.end(), 0.0); }
-
-/// An open can be a bid that has sunk for a moment, as at the start of the currency week. A gap that lasts is real.
-std::optional<double> confidence_without_bounces(const Basket& basket, const BasketLedger& ledger, const Gains& gains) {
-  const std::vector<double> from_gaps = fill_credits(basket, ledger, OtherFill::last_close);
-  const bool turns_back = total_of(fill_credits(basket, ledger, OtherFill::next_close)) > total_of(from_gaps) / 2;
-  return turns_back ? confidence_without(gains.returns, from_gaps) : std::nullopt;
-}
-
 Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t trials, Assessment& assessment) {
   const Ledger& account = ledger.account;
   const double year = bars_per_year(basket.calendar(), account.range);
@@ -147,7 +138,7 @@ Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t t
   if (std::any_of(account.trades.begin(), account.trades.end(), at_target)) {
     findings.real_losses = count_real_losses(gains.returns);
   }
-  const double gain = total_of(gains.returns);
+  const double gain = std::accumulate(gains.returns.begin(), gains.returns.end(), 0.0);
   if (account.net_profit() <= 0 || gain <= 0) return findings;
 
   findings.look_ahead = find_look_ahead(basket, ledger, findings.entries);
@@ -162,9 +153,11 @@ Findings examine(const Basket& basket, const BasketLedger& ledger, std::size_t t
   if (std::any_of(basket.markets().begin(), basket.markets().end(), has_adjustment)) {
     findings.adjusted_confidence = least_confidence(gains_of(basket, ledger, {.adjusted = true}));
   }
-  findings.confidence_at_last_close = confidence_without_bounces(basket, ledger, gains);
-  findings.confidence_at_next_trade =
-      confidence_without(gains.returns, fill_credits(basket, ledger, OtherFill::next_trade));
+  findings.without_bounces = confidence_without_bounces(basket, ledger, gains.returns);
+  findings.without_stale_fills = confidence_without_stale_fills(basket, ledger, gains.returns);
+  if (findings.bar_seconds == seconds_per_day) {
+    findings.without_sundays = confidence_without_sundays(basket.calendar(), account.range, gains.returns);
+  }
   findings.hours_searched = findings.bar_seconds < seconds_per_day / 2;
   if (findings.hours_searched) findings.concentration = find_concentration(basket, ledger, gains, findings.bar_seconds);
   return findings;

@@ -39,27 +39,28 @@ struct GainOptions {
 
 Gains gains_of(const Basket& basket, const BasketLedger& ledger, const GainOptions& options = {});
 
-/// The sum of the returns that stops and targets earned over leaving at their bar's close. Unset where none filled.
+/// The sum of the returns that stops and targets earned over leaving at the next open. Unset where none filled.
 std::optional<double> exit_credit(const Basket& basket, const BasketLedger& ledger);
 
-/// Prices at which an order might have filled instead of at the next open.
-enum class OtherFill {
-  last_close,
-  next_close,
-  next_trade,  ///< the first open of a bar with a range: one without may be halted, or locked at its limit
-};
+// Each gives the confidence, for one try, that the returns are above luck without a doubtful part of them. It is unset
+// unless that part is itself a clear gain.
 
-/// For each of Gains::returns, the part that the orders earned over filling at the other price.
-std::vector<double> fill_credits(const Basket& basket, const BasketLedger& ledger, OtherFill other);
+/// An open can be a bid that has sunk for a moment. A gap that lasts is real.
+std::optional<double> confidence_without_bounces(const Basket& basket, const BasketLedger& ledger,
+                                                 std::span<const double> returns);
+
+/// A bar without a range may be halted, or locked at its limit.
+std::optional<double> confidence_without_stale_fills(const Basket& basket, const BasketLedger& ledger,
+                                                     std::span<const double> returns);
+
+/// In a market that rests on Saturdays, a daily bar on Sunday is the first hours of the week, while spreads narrow.
+std::optional<double> confidence_without_sundays(const Bars& bars, Range range, std::span<const double> returns);
 
 Significance test_significance(const Gains& gains, std::size_t trials, double bars_per_year);
 
 /// The lower of the two confidences, for one try, that the returns and the timing are above luck.
 double least_confidence(const Significance& significance);
 double least_confidence(const Gains& gains);
-
-/// The confidence, for one try, that the returns are above luck without `credits`. Unset unless the credits are.
-std::optional<double> confidence_without(std::span<const double> returns, std::span<const double> credits);
 
 /// How many times as many bars would pass the tests of luck four times in five, if the result kept its strength.
 double bars_factor_to_settle(const Significance& significance);
@@ -109,8 +110,9 @@ struct Findings {
   std::optional<double> kept_without_exits;   ///< the share of a gain that is not exit_credit()
   std::optional<double> adjusted_confidence;  ///< least_confidence() on adjusted prices
   bool averaged_bars = false;
-  std::optional<double> confidence_at_last_close;  ///< confidence_without() the fill_credits() of each OtherFill
-  std::optional<double> confidence_at_next_trade;
+  std::optional<double> without_bounces;
+  std::optional<double> without_stale_fills;
+  std::optional<double> without_sundays;
   bool hours_searched = false;
   std::optional<Concentration> concentration;
   std::optional<LookAhead> look_ahead;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "verdict/normal.hpp"
 #include "verdict/parts.hpp"
@@ -51,13 +50,6 @@ double least_confidence(const Significance& significance) {
 double least_confidence(const Gains& gains) {
   return least_confidence(Significance{.probabilistic_sharpe = probabilistic_sharpe(moments_of(gains.returns)),
                                        .timing_p_value = timing_p_value(gains.timing)});
-}
-
-std::optional<double> confidence_without(std::span<const double> returns, std::span<const double> credits) {
-  if (probabilistic_sharpe(moments_of(credits)).value_or(0) < edge_confidence) return std::nullopt;
-  std::vector<double> rest(returns.size());
-  std::transform(returns.begin(), returns.end(), credits.begin(), rest.begin(), std::minus());
-  return probabilistic_sharpe(moments_of(rest)).value_or(0);
 }
 
 double bars_factor_to_settle(const Significance& significance) {

@@ -122,9 +122,9 @@ void add_soundness_tests(const Findings& findings, const Significance& significa
   if (const auto kept = findings.kept_without_exits) {
     tests.push_back(at_least(
         "exits", TestKind::soundness, kept, 0.5,
-        fmt::format("{} of the return left with exits at their bar's close; needs 50%", kept_text(*kept)),
+        fmt::format("{} of the return left with exits at the next open; needs 50%", kept_text(*kept)),
         fmt::format("The profit comes from stops or targets that fill at their level, although prices jump: with those "
-                    "exits at their bar's close, {} of the return is left. Shorter bars would show the real fills.",
+                    "exits at the next open, {} of the return is left. Shorter bars would show the real fills.",
                     kept_text(*kept))));
   }
   if (const auto confidence = findings.adjusted_confidence) {
@@ -132,7 +132,7 @@ void add_soundness_tests(const Findings& findings, const Significance& significa
                               "the profit is above luck once dividends and splits are counted"));
     tests.back().reason += " Set data.adjusted to true.";
   }
-  if (const auto confidence = findings.confidence_at_next_trade) {
+  if (const auto confidence = findings.without_stale_fills) {
     tests.push_back(confident("stale_fills", TestKind::soundness, *confidence, significance.trials,
                               "the profit is above luck without fills on bars that have no range"));
     tests.back().reason += " Such a bar may be halted, or locked at its limit.";
@@ -166,10 +166,15 @@ VerdictTest rollover_test(const std::optional<Concentration>& hours, std::size_t
 void add_stress_tests(const Findings& findings, const Assessment& assessment, std::vector<VerdictTest>& tests) {
   const Stress& stress = assessment.stress;
   if (findings.hours_searched) tests.push_back(rollover_test(findings.concentration, assessment.significance.trials));
-  if (const auto confidence = findings.confidence_at_last_close) {
+  if (const auto confidence = findings.without_bounces) {
     tests.push_back(confident("opens", TestKind::stress, *confidence, assessment.significance.trials,
                               "the profit is above luck with fills at the last close"));
     tests.back().reason += " The orders gain from opens that jump and turn back, as wide spreads make them do.";
+  }
+  if (const auto confidence = findings.without_sundays) {
+    tests.push_back(confident("sundays", TestKind::stress, *confidence, assessment.significance.trials,
+                              "the profit is above luck without Sundays"));
+    tests.back().reason += " The bid rises in the week's first hours because spreads narrow.";
   }
   const double margin = stress.break_even_bp.value_or(0);
   const double paid = stress.paid_bp.value_or(0);
