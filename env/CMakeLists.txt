@@ -10,6 +10,8 @@ target_link_libraries(barq_env_host PUBLIC barq::base)
 # A feature must not depend on whether its bar fell in the vector body of a loop or in its tail.
 target_compile_options(barq_env_host PRIVATE -ffp-contract=off)
 find_package(date REQUIRED)
+# For the date library's parser of seconds, which reader/time_pattern.cpp does not reach.
+target_compile_options(barq_env_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -45,8 +45,7 @@ TEST_CASE("decisions read in any form that bars do", "[decisions]") {
            ",score,action,time\n0,1,1.0,2019.01.08 05:00\n1,1,-1.0,2019.01.08 06:00\n2,1,0.0,2019.01.08 08:00\n",
            ",0\n1/8/19 5:00 AM,1\n1/8/19 6:00 AM,-1\n1/8/19 8:00 AM,0\n",
            "20190108\t05:00\tbuy\tmy note\n20190108\t06:00\tsell\n20190108\t08:00\tflat\n",
-           "time,symbol,action\n2019-01-08 05:00,X,buy\ntime,symbol,action\n2019-01-08 06:00,X,sell\n2019-01-08 "
-           "08:00,X,flat\n",
+           "time,ticker,side\n20190108 0500,X,buy\ntime,ticker,side\n20190108 0600,X,sell\n20190108 0800,X,flat\n",
            R"([{"time": "2019-01-08 05:00", "action": "buy"}, {"time": "2019-01-08 06:00", "action": "sell"},
                {"time": "2019-01-08 08:00", "action": "flat"}])"}) {
     CAPTURE(text);

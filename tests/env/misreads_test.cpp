@@ -127,6 +127,10 @@ TEST_CASE("rarer spellings of a time read, and patterns mean the same on every m
   CHECK(first_time("02.01.68", "%d.%m.%y") == "1968-01-02T00:00:00");
   CHECK(first_time("02.01.49", "%d.%m.%y") == "2049-01-02T00:00:00");
   CHECK(first_time("1704672000", "%s") == "2024-01-08T00:00:00");
+  CHECK(first_time("Mon Jan  8 14:05:07 2024", "%c") == "2024-01-08T14:05:07");
+  CHECK(first_time("08012024020507PM", "%d%m%Y%I%M%S%p") == "2024-01-08T14:05:07");
+  CHECK(first_time("2024-01-08 14:05:07", "%F %T") == "2024-01-08T14:05:07");
+  CHECK_THROWS_WITH(first_time("2024-01-08 14:05:", "%F %T"), has("data.time_format"));
   CHECK(first_time("2024-03", "%Y-%m") == "2024-03-01T00:00:00");
   CHECK(first_time("8 jan 2024 2:05 pm", "%-d %b %Y %l:%M %p") == "2024-01-08T14:05:00");
   CHECK(first_time("2024-01-08 14:05:01.250+02:00", "%F %T.%f%z") == "2024-01-08T12:05:01");

@@ -102,21 +102,23 @@ TEST_CASE("JSON reads in the shapes that programs write", "[sources]") {
   const std::string second = R"("volume": "20", "open": "2", "high": "4", "low": "1.5", "close": "3")";
   const std::string arrays = "[[1710288000000, 2.5, 3, 1, 2, 10], [1710374400000, 2, 4, 1.5, 3, 2e1]]";
   const std::string columns = R"("o": [2.5, 2], "h": [3, 4], "l": [1, 1.5], "c": [2, 3], "v": [10, 20])";
-  for (const std::string& json : std::vector<std::string>{
-           arrays, "\xEF\xBB\xBF\n " + arrays + "\r\n",
-           R"({"error": [], "result": {"XBT": )" + arrays + R"(, "last": 1}})",
-           R"([{"date": "2024-03-13", )" + first + R"(}, {"date": "2024-03-14", )" + second + "}]",
-           R"({"date": "2024-03-13", )" + first + "}\n" + R"({"date": "2024-03-14", )" + second + "}\n",
-           R"({"Meta": {"1. Name": "x"}, "Daily": {"2024-03-14": {)" + second + R"(}, "2024-03-13": {)" + first + "}}}",
-           R"({"s": "ok", "t": [1710288000, 1710374400], )" + columns + "}",
-           R"({"result": [{"timestamp": [1710288000, 1710374400], "quote": [{)" + columns + "}]}]}",
-           R"({"open": {"1710288000": 2.5, "1710374400": 2}, "high": {"1710288000": 3, "1710374400": 4},
+  const std::vector<std::string> shapes{
+      arrays,
+      "\xEF\xBB\xBF\n " + arrays + "\r\n",
+      R"({"error": [], "result": {"XBT": )" + arrays + R"(, "last": 1}})",
+      R"([{"date": "2024-03-13", )" + first + R"(}, {"date": "2024-03-14", )" + second + "}]",
+      R"({"date": "2024-03-13", )" + first + "}\n" + R"({"date": "2024-03-14", )" + second + "}\n",
+      R"({"Meta": {"1. Name": "x"}, "Daily": {"2024-03-14": {)" + second + R"(}, "2024-03-13": {)" + first + "}}}",
+      R"({"s": "ok", "t": [1710288000, 1710374400], )" + columns + "}",
+      R"({"result": [{"timestamp": [1710288000, 1710374400], "quote": [{)" + columns + "}]}]}",
+      R"({"open": {"1710288000": 2.5, "1710374400": 2}, "high": {"1710288000": 3, "1710374400": 4},
                "low": {"1710288000": 1, "1710374400": 1.5}, "close": {"1710288000": 2, "1710374400": 3},
                "volume": {"1710288000": 10, "1710374400": 20}})",
-           R"({"columns": ["close", "high", "low", "open", "volume"], "index": ["2024-03-13", "2024-03-14"],
+      R"({"columns": ["close", "high", "low", "open", "volume"], "index": ["2024-03-13", "2024-03-14"],
                "data": [[2, 3, 1, 2.5, 10], [3, 4, 1.5, 2, 20]]})",
-           R"({"candles": [{"time": "2024-03-13", "volume": 10, "bid": {"o": "2.5", "h": "3", "l": "1", "c": "2"}},
-                           {"time": "2024-03-14", "volume": 20, "bid": {"o": "2", "h": "4", "l": "1.5", "c": "3"}}]})"}) {
+      R"({"candles": [{"time": "2024-03-13", "volume": 10, "bid": {"o": "2.5", "h": "3", "l": "1", "c": "2"}},
+                           {"time": "2024-03-14", "volume": 20, "bid": {"o": "2", "h": "4", "l": "1.5", "c": "3"}}]})"};
+  for (const std::string& json : shapes) {
     CAPTURE(json);
     check_two_days(parse_bars(json));
   }

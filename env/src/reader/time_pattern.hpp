@@ -19,7 +19,8 @@ class TimePattern {
 
  private:
   std::string given_;
-  std::string fields_;  ///< in the date library's notation, without a closing %f or %z
+  std::string fields_;                          ///< in the date library's notation, without %S, %f and a closing %z
+  std::size_t seconds_at_ = std::string::npos;  ///< where in it the %S stood
   bool ends_in_offset_ = false;
 };
 
