@@ -231,6 +231,33 @@ TEST_CASE("An account meets its volatility target, whether its symbols are one, 
   }
 }
 
+TEST_CASE("Symbols that move together are not taken for independent evidence", "[basket]") {
+  constexpr std::size_t count = 300;
+  std::size_t edges = 0;
+  std::size_t edges_if_independent = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const Bars common = test::random_bars(count, seed, seconds_per_day);
+    std::vector<Bars> walks(8, common);
+    std::vector<const Bars*> histories;
+    for (Bars& walk : walks) {
+      const Bars own = test::random_bars(count, 1000 + 8 * seed + histories.size(), seconds_per_day);
+      for (const auto price : {&Bars::open, &Bars::high, &Bars::low, &Bars::close}) {
+        for (std::size_t bar = 0; bar < count; ++bar) (walk.*price)[bar] += (own.*price)[bar] / 2;
+      }
+      histories.push_back(&walk);
+    }
+    const Symbols symbols(histories, {.size = {Sizing::Kind::split, 1}, .spread = 1e-5});
+    const BasketLedger ledger = symbols.play(std::vector(walks.size(), sample_actions(count, seed)));
+    edges += judge(symbols.basket(), ledger).label == Label::edge ? 1 : 0;
+
+    std::vector<double> returns;
+    for (const Ledger& own : ledger.symbols) std::ranges::copy(bar_returns(own), std::back_inserter(returns));
+    edges_if_independent += probabilistic_sharpe(moments_of(returns)) > 0.99 ? 1 : 0;
+  }
+  CHECK(edges <= 3);
+  CHECK(edges_if_independent > 10);
+}
+
 TEST_CASE("The trend baseline holds the side of the move since its lookback", "[basket]") {
   const SharedBars bars = daily_prices({10, 11, 12, 13, 9, 8, 10, 11});
   const Market market(*bars, {.size = {Sizing::Kind::units, 1}});
