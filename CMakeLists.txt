@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(barq VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Distributional reinforcement learning on market bars")
 
 option(BARQ_BUILD_PROGRAM "Build the barq program as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
+option(BARQ_BUILD_PYTHON "Build the Python module as well as the program" OFF)
 option(BARQ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_INSTALL "Add barq to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_WERROR "Treat compiler warnings as errors" OFF)

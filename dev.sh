@@ -69,7 +69,7 @@ build() {
   local options
   read -ra options <<<"${BARQ_CMAKE_OPTIONS:-}"
   [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
-  cmake -S . -B build --log-level=WARNING "${options[@]}"
+  cmake -S . -B build --log-level=WARNING -DBARQ_BUILD_PYTHON=OFF "${options[@]}"
   cmake --build build --parallel "${BARQ_JOBS:-$(compile_jobs)}" --target "$1"
   # A registered driver may have no device, as when a GPU is absent.
   build/barq devices &>/dev/null || install_packages pocl-opencl-icd

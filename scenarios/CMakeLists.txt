@@ -50,3 +50,7 @@ set_target_properties(barq PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 # The program finds the ready-made scenarios from its own place, so an installed tree can move.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE data_dir)
 target_compile_definitions(barq PRIVATE BARQ_SCENARIOS_FROM_PROGRAM="${data_dir}/barq/scenarios")
+
+if(BARQ_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()

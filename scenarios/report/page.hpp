@@ -7,5 +7,7 @@ namespace barq::scenarios {
 
 std::string_view page_before_data();
 std::string_view page_after_data();
+std::string_view comparison_before_data();
+std::string_view comparison_after_data();
 
 }  // namespace barq::scenarios

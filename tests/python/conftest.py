@@ -1,14 +1,17 @@
 """Fixtures shared by the Python tests. They drive the program that $BARQ names, else build/barq."""
 
 import fcntl
+import importlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -74,6 +77,38 @@ def made_once(tmp_path_factory):
         return folder
 
     return get
+
+
+@pytest.fixture(scope="session")
+def site(made_once):
+    """The folder that holds the Python package: $BARQ_PYTHON_SITE, else a new one, with the module added to build/."""
+
+    def install(folder):
+        build = ROOT / "build"
+        for arguments in (
+            ["-S", ROOT, "-B", build, "-DBARQ_BUILD_PYTHON=ON", f"-DPython_EXECUTABLE={sys.executable}"],
+            ["--build", build, "--target", "_core", "--parallel", "2"],
+            ["--install", build, "--component", "python", "--prefix", folder],
+        ):
+            done = subprocess.run(["cmake", *arguments], capture_output=True, text=True, check=False)
+            assert done.returncode == 0, done.stdout + done.stderr
+
+    return os.environ.get("BARQ_PYTHON_SITE") or str(made_once("site", install))
+
+
+@pytest.fixture(scope="session")
+def module(site):
+    sys.path.insert(0, site)
+    return importlib.import_module("barq")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    if path is None:
+        pytest.skip("no chromium: install Debian's package")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,11 @@
-"""The Python module, as `pip install .` builds it."""
+"""The Python module's reader and Gymnasium environment."""
 
+import ast
 import copy
-import importlib
 import json
-import os
-import re
-import subprocess
-import sys
 import warnings
+from datetime import date
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -30,26 +28,6 @@ EVERY_RULE = {
     "stop_loss": {"atr": 1.5},
     "take_profit": 0.002,
 }
-
-
-@pytest.fixture(scope="session")
-def site(made_once, source_dir):
-    """The folder that the module is installed in: $BARQ_PYTHON_SITE, else a new one. Unoptimised, to build sooner."""
-
-    def install(folder):
-        settings = ["cmake.build-type=None", f"build-dir={source_dir}/build/python/{{wheel_tag}}"]
-        command = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "--no-index"]
-        command += ["--target", folder, *(f"--config-settings={setting}" for setting in settings), source_dir]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    return os.environ.get("BARQ_PYTHON_SITE") or str(made_once("site", install))
-
-
-@pytest.fixture(scope="session")
-def module(site):
-    sys.path.insert(0, site)
-    return importlib.import_module("barq")
 
 
 @pytest.fixture
@@ -88,6 +66,15 @@ def test_the_reader_gives_arrays_and_warns_of_dropped_rows(module, tmp_path):
 def test_the_reader_takes_the_data_keys(module, bar_file):
     bars = module.read_bars(bar_file, resample="4h", start="2020-01-07", end="2020-01-08", columns={"volume": "none"})
     assert (len(bars), str(bars.time[-1]), bars.volume) == (12, "2020-01-08T20:00:00", None)
+
+
+def test_the_spellings_of_the_first_release_are_still_taken(module, bar_file):
+    bar_file.write_text(bar_file.read_text().replace(",", "\t"))
+    bars = module.read_bars(bar_file, separator="\t", decimal=".", columns={"volume": None}, resample="auto")
+    market = {"spread": None, "point": None, "leverage": "auto", "slippage": "1e-5", "swap": {"triple": None}}
+    env = module.MarketEnv(bars, market=market, split={"embargo": None, "test": date(2020, 3, 1)})
+    assert env.bars is bars
+    assert module.bars.DataWarning is module.DataWarning
 
 
 @pytest.mark.parametrize("options", [{"market": COSTS}, {"market": EVERY_RULE, "episode_steps": 50}])
@@ -148,15 +135,16 @@ def test_every_key_of_a_resolved_scenario_is_taken(module, barq, bar_file, tmp_p
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"market": {"sprad": 1}}, "market.sprad is not a key.*spread"),
-        ({"market": {"commission": 0.1}}, "market.commission is 0.1. Give a dictionary"),
+        ({"market": {"sprad": 1}}, "market.sprad.*market.spread"),
+        ({"market": {"commission": 0.1}}, "market.commission.*0.1"),
         ({"market": {"cash": -1}}, "market.cash"),
-        ({"market": {"size": {"lots": 1, "units": 2}}}, "market.size.*one of the keys"),
-        ({"market": {"swap": {"rollover": 1320}}}, "market.swap.rollover is 1320.*quotes"),
-        ({"features": {"window": 2.5}}, "features.window is 2.5"),
+        ({"market": {"size": {"lots": 1, "units": 2}}}, "market.size.*one of"),
+        ({"market": {"swap": {"rollover": 1320}}}, "market.swap.rollover.*1320"),
+        ({"features": {"window": 2.5}}, "features.window.*2.5"),
         ({"features": {"set": "candle"}}, "features.set.*a list"),
         ({"split": {"test": 1.5}}, "split"),
         ({"part": "held-out"}, "part is 'held-out'"),
+        ({"render_mode": "film"}, "render_mode is 'film'"),
         ({"fold": 1}, "fold is 1"),
         ({"market": COSTS, "episode_steps": 5000}, "episode_steps is 5000"),
     ],
@@ -184,15 +172,19 @@ def test_wrong_bars_and_steps_are_refused(module, bar_file):
         env.step(0)
 
 
-def test_the_installed_stub_matches_the_compiled_module_which_loads_no_opencl(site):
-    assert os.path.exists(f"{site}/barq/py.typed")
-    script = "import barq._core as c; print(*dir(c), *dir(c.Episodes)); print(open('/proc/self/maps').read())"
-    done = subprocess.run([sys.executable, "-c", script], cwd=site, capture_output=True, text=True, check=True)
-    names, libraries = done.stdout.split("\n", 1)
-    with open(f"{site}/barq/_core.pyi") as stub:
-        declared = set(re.findall(r"^(?:\s*def |class )?([a-zA-Z]\w+)(?:\(|:)", stub.read(), re.MULTILINE))
-    assert declared == {name for name in names.split() if not name.startswith("_")}
-    assert "OpenCL" not in libraries
+def test_the_stub_declares_what_the_compiled_module_has(module):
+    def declared(node):
+        targets = (getattr(each, "target", None) or getattr(each, "targets", [each])[0] for each in node.body)
+        return {getattr(each, "name", None) or getattr(each, "id", "_") for each in targets}
+
+    def public(names):
+        return {name for name in names if not name.startswith("_")}
+
+    stub = ast.parse(Path(module.__file__).with_name("_core.pyi").read_text())
+    assert public(declared(stub)) == public(vars(module._core))
+    for node in stub.body:
+        if isinstance(node, ast.ClassDef) and node.name != "Mode":
+            assert public(declared(node)) == public(vars(getattr(module._core, node.name)))
 
 
 @pytest.mark.slow

@@ -2,11 +2,9 @@
 
 import csv
 import json
-import shutil
 
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
 
 FILE_NAME = '<b id="marked">R&D <!--<script> é.csv'
 COLUMN_NAME = "</script><b id=marked>"
@@ -35,15 +33,6 @@ Object.assign(CanvasRenderingContext2D.prototype, {
     stroke.apply(this);
   },
 });"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
-    if path is None:
-        pytest.skip("no chromium: install Debian's package")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture

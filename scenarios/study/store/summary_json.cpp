@@ -187,6 +187,10 @@ Json split_of(const Result& result) {
 }  // namespace summary
 }  // namespace
 
+std::string setting_json(const std::string& yaml) {
+  return summary::of(parse_yaml(yaml, {"setting"})).dump(-1, ' ', false, summary::Json::error_handler_t::replace);
+}
+
 std::string summary_json(const Result& result) {
   using summary::Json;
   using summary::of;

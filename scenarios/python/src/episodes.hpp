@@ -6,28 +6,23 @@
 #include <vector>
 
 #include "barq/env/account.hpp"
-#include "barq/env/split.hpp"
+#include "study/plan/terms.hpp"
 
 namespace barq::python {
-
-/// The scenario's sections that shape a market.
-struct MarketSettings {
-  env::FeatureSettings features;
-  env::SplitSettings split;
-  env::MarketRules market;
-  env::RewardRules reward;
-};
 
 /// Bars with their scaled features and market, and the episode that is being played in them.
 class Episodes {
  public:
-  /// `part` is train, validation, test or all. The scaler is fitted on the training part of `fold`.
-  Episodes(env::Bars bars, const MarketSettings& settings, const std::string& part, std::size_t fold);
+  /// `symbol` may be empty where there is one. `part` is train, validation, test or all. The scaler is fitted on the
+  /// training part of `fold`.
+  Episodes(const scenarios::Scenario& scenario, const scenarios::Sources& sources, const std::string& symbol,
+           const std::string& part, std::size_t fold);
   Episodes(const Episodes&) = delete;
   Episodes& operator=(const Episodes&) = delete;
 
   env::Range part() const { return part_; }
-  std::vector<Warning> warnings() const { return market_.warnings(part_); }
+  const env::Bars& bars() const { return market_.bars(); }
+  std::vector<Warning> warnings() const;
   const std::vector<std::string>& feature_names() const { return feature_names_; }
   std::size_t window() const { return window_; }
   bool shows_open_profit() const { return market_.rules().has_stops(); }
@@ -43,6 +38,7 @@ class Episodes {
   void observe(std::span<float> observation) const;
 
   std::size_t bar() const { return account().bar(); }
+  env::Action position() const { return seen_position_; }
   double equity() const { return account().equity(); }
 
   /// The episode's decisions as `barq replay` reads them, ending flat.
@@ -51,7 +47,8 @@ class Episodes {
  private:
   const env::Account& account() const;
 
-  env::Bars bars_;
+  scenarios::Terms terms_;
+  std::size_t symbol_;
   env::Market market_;
   env::Features features_;
   std::vector<std::string> feature_names_;

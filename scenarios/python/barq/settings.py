@@ -36,6 +36,7 @@ class Commission(TypedDict, total=False):
 class Swap(TypedDict, total=False):
     long: float
     short: float
+    unit: Literal["money", "points", "percent"]
     rollover: str
     triple: Literal["monday", "tuesday", "wednesday", "thursday", "friday"] | None
 
@@ -46,8 +47,9 @@ class AtrDistance(TypedDict):
 
 class Market(TypedDict, total=False):
     cash: float
-    size: dict[Literal["fraction", "units", "lots"], float]
+    size: dict[Literal["fraction", "units", "lots", "volatility"], float] | Auto
     contract_size: float
+    lot_step: float
     spread: float | Auto
     min_spread: float
     point: float | Auto
@@ -59,6 +61,10 @@ class Market(TypedDict, total=False):
     stop_loss: float | AtrDistance | None
     take_profit: float | AtrDistance | None
     long_only: bool
+    quote: str | None
+    currency: str | None
+    rates: Sequence[str]
+    symbols: "dict[str, Market]"
 
 
 class Reward(TypedDict, total=False):

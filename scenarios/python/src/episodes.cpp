@@ -1,16 +1,24 @@
 #include "episodes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "barq/kernels/error.hpp"
+#include "study/plan/dataset.hpp"
 
 namespace barq::python {
 namespace {
 
-env::Bars validated(env::Bars bars) {
-  env::validate(bars);
-  return bars;
+std::size_t symbol_index(const scenarios::BarSource& source, const std::string& name) {
+  std::vector<std::string> names(source.symbols.size());
+  std::ranges::transform(source.symbols, names.begin(), &scenarios::Symbol::name);
+  if (name.empty() && names.size() == 1) return 0;
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  throw InputError(
+      fmt::format("An environment plays one symbol. Give from_scenario a symbol among {}", fmt::join(names, ", ")));
 }
 
 env::Range named_part(const std::string& name, const env::Split& split, env::Range all) {
@@ -23,22 +31,33 @@ env::Range named_part(const std::string& name, const env::Split& split, env::Ran
 
 }  // namespace
 
-Episodes::Episodes(env::Bars bars, const MarketSettings& settings, const std::string& part, std::size_t fold)
-    : bars_(validated(std::move(bars))),
-      market_(bars_, settings.market, settings.reward),
-      window_(static_cast<std::size_t>(settings.features.window)) {
-  for (const env::FeatureInfo& feature : env::describe_features(settings.features)) {
+Episodes::Episodes(const scenarios::Scenario& scenario, const scenarios::Sources& sources, const std::string& symbol,
+                   const std::string& part, std::size_t fold)
+    : terms_(make_terms(scenario, std::make_shared<const scenarios::BarSource>(load_source(scenario, sources)))),
+      symbol_(symbol_index(*terms_.source, symbol)),
+      market_(terms_.market(symbol_)),
+      window_(static_cast<std::size_t>(scenario.features.window)) {
+  for (const env::FeatureInfo& feature : env::describe_features(scenario.features)) {
     feature_names_.push_back(feature.name);
   }
-  const std::vector<env::Split> splits = env::make_splits(bars_, settings.split, settings.features);
-  if (fold >= splits.size()) {
-    throw InputError("fold is " + std::to_string(fold) + ", but the last is " + std::to_string(splits.size() - 1));
-  }
-  part_ = named_part(part, splits[fold], env::observable_bars(bars_, settings.features));
+  const scenarios::Dataset data{terms_.source, scenario.features,
+                                env::make_splits(*terms_.source->bars, scenario.split, scenario.features)};
+  const std::size_t folds = data.splits.size();
+  if (fold >= folds) throw InputError(fmt::format("fold is {}, but the last is {}", fold, folds - 1));
+  const env::Split split = data.split(fold, symbol_);
+  if (split.train.empty()) throw InputError("the symbol has no training bars to scale its features by");
+  part_ = named_part(part, split, env::observable_bars(bars(), scenario.features));
   if (part_.size() < 2) throw InputError("the " + part + " part has no step to take. Give it more bars in split");
-  env::Features raw = env::compute_features(bars_, settings.features);
-  const env::Scaler scaler = env::Scaler::fit(raw, splits[fold].train);
+  env::Features raw = env::compute_features(bars(), scenario.features);
+  const env::Scaler scaler = env::Scaler::fit(raw, split.train);
   features_ = scaler.apply(std::move(raw));
+}
+
+std::vector<Warning> Episodes::warnings() const {
+  std::vector<Warning> all = terms_.source->warnings;
+  all.insert(all.end(), terms_.warnings.begin(), terms_.warnings.end());
+  std::ranges::move(market_.warnings(part_), std::back_inserter(all));
+  return all;
 }
 
 std::size_t Episodes::observation_size() const {
@@ -77,7 +96,7 @@ std::string Episodes::decisions_csv() const {
   std::string text = "time,action\n";
   std::size_t at = bar() - decisions_.size();
   const auto add_row = [&](env::Action action) {
-    text.append(env::format_time(bars_.time[at++])).append(",").append(env::to_string(action)).append("\n");
+    text.append(env::format_time(bars().time[at++])).append(",").append(env::to_string(action)).append("\n");
   };
   std::for_each(decisions_.begin(), decisions_.end(), add_row);
   add_row(env::Action::flat);

@@ -1,19 +1,22 @@
 """Bars as NumPy arrays, and the reader of bar files."""
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from barq import _core
+from barq._messages import DataWarning as DataWarning
+from barq._messages import warn_caller, wrong_type
+from barq._scenario import load_scenario, without_unset
+from barq._sources import is_frame, sources_of
 
-
-class DataWarning(UserWarning):
-    """Something about the bars or their costs that does not stop the work. The message starts with a stable code."""
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +46,7 @@ class Bars:
 
 
 def read_bars(
-    path: str | os.PathLike[str],
+    path: "str | os.PathLike[str] | pd.DataFrame",
     *,
     columns: Mapping[str, str | int] | None = None,
     time_format: str | None = None,
@@ -59,55 +62,68 @@ def read_bars(
     end: str | date | None = None,
     extra: Sequence[str] = (),
 ) -> Bars:
-    """Reads and cleans a bar file as the `barq` program does, detecting whatever is left as None.
+    """Reads and cleans a bar file or a DataFrame as the `barq` program does, detecting whatever is left as None.
 
     The arguments are the keys of a scenario's `data` section, with `start` and `end` for `from` and `to`. Each kind of
     row that was dropped or repaired gives a DataWarning. Raises InputError for a file that cannot be read.
     """
-    arguments: dict[str, object] = {
-        "columns": None if columns is None else dict(columns),
-        "time_format": time_format,
-        "time_zone": time_zone,
-        "to_time_zone": to_time_zone,
-        "encoding": encoding,
-        "separator": separator,
+    if not isinstance(path, str | os.PathLike) and not is_frame(path):
+        raise wrong_type("path", path, "a path or a pandas DataFrame")
+    character = separator if isinstance(separator, str) and len(separator.encode()) == 1 else ""
+    data = {
+        "columns": columns,
+        "time_format": time_format or None,
+        "time_zone": time_zone or None,
+        "to_time_zone": to_time_zone or None,
+        "encoding": encoding or None,
+        "separator": None if character else separator,
         "decimal": decimal,
         "strict": strict,
         "adjusted": adjusted,
         "resample": resample,
-        "start": start,
-        "end": end,
-        "extra": extra,
+        "from": start,
+        "to": end,
     }
-    read, found = _core.read_bars(path, arguments)
+    overrides = _core.Overrides()
+    overrides.bars_given = True
+    scenario = load_scenario({"data": without_unset(data), "features": {"extra": extra}}, overrides)
+    read, found = sources_of({"bars": path}, scenario).read(scenario, character)
     warn_caller(found)
-    read["time"] = read["time"].view("datetime64[s]")
-    return Bars(**read)
+    return bars_of_columns(read)
 
 
-def warn_caller(found: Iterable[tuple[str, str]]) -> None:
-    """Issues the warnings at the line that called this function's caller."""
-    for code, message in found:
-        warnings.warn(f"{code}: {message}", DataWarning, stacklevel=3)
+def bars_of_columns(columns: dict[str, Any]) -> Bars:
+    notes = columns.pop("notes")
+    bars = Bars(**{**columns, "time": columns["time"].view("datetime64[s]")})
+    # No field, since they hold only for these very rows: dataclasses.replace must leave them behind.
+    vars(bars)["_notes"] = notes
+    return bars
 
 
-def core_columns(bars: Bars) -> dict[str, object]:
+def core_columns(bars: Bars) -> dict[str, Any]:
     """The bars as the compiled module takes them."""
 
     def numbers(name: str, values: object) -> NDArray[np.float64] | None:
         if values is None:
             return None
-        array = np.ascontiguousarray(values, dtype=np.float64)
+        try:
+            array = np.ascontiguousarray(values, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise _core.InputError(f"{name} must hold numbers: {error}") from None
         if array.shape != (len(bars),):
             raise _core.InputError(f"{name} has the shape {array.shape}. Give one value for each of {len(bars)} times")
         return array
 
-    time = np.ascontiguousarray(bars.time, dtype="datetime64[s]")
+    try:
+        time = np.ascontiguousarray(bars.time, dtype="datetime64[s]")
+    except (TypeError, ValueError) as error:
+        raise _core.InputError(f"time must hold times: {error}") from None
     if time.ndim != 1 or np.isnat(time).any():
         raise _core.InputError("time must be a flat array with no NaT")
     names = ("open", "high", "low", "close", "volume", "spread")
     return {
         "time": time.view(np.int64),
+        "notes": vars(bars).get("_notes"),
         "point": float(bars.point),
         "extra": {name: numbers(name, values) for name, values in bars.extra.items()},
         **{name: numbers(name, getattr(bars, name)) for name in names},
