@@ -11,7 +11,7 @@ market:
   swap: {long: -7, short: 2}
 seeds: 4
 features: {window: 32, set: [candle, volume, clock, rsi, cci, atr, macd]}
-agent: {atoms: 51, double_q: true, all_actions: false, replay: {capacity: 100000}}
+agent: {forecast: false, atoms: 51, double_q: true, all_actions: false, replay: {capacity: 100000}}
 network: {encoder: attention, width: 64, heads: 4, blocks: 2, head_width: 128}
 training: {updates: 3000, batch: 128, envs: 16, optimizer: adamw, clip_norm: 10, validate_every: 250}
 tune:

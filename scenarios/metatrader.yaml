@@ -14,6 +14,7 @@ market:           # as in eurusd-h1.yaml
   swap: {long: -7, short: 2}
 reward: {kind: candle}
 agent:
+  forecast: false # the network reads the bars itself
   atoms: 15       # 5 basis points apart
   vmin: -35
   vmax: 35

@@ -3,6 +3,7 @@
 // The first launch takes all `warmup_steps` at once, at random.
 // Grid: [agents] groups. Defines: SIDE_INPUTS and PRIORITISED.
 
+#include "agent/expected_rewards.cl"
 #include "agent/pool.cl"
 #include "agent/priorities.cl"
 #include "agent/replay.cl"
@@ -79,7 +80,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
     global const int* restrict starts, global const MarketRules* restrict all_rules,
     global const MarketBar* restrict bars, global const float* restrict outputs, global Counters* all_counters,
     global MarketState* all_markets, global Transition* all_replays, global float* trees, global Sample* all_samples,
-    global int* window_ends, global float* side_inputs, int capacity, int tree_size, uint warmup_steps) {
+    global const float* expected_moves, global float* expected_rewards, global int* window_ends,
+    global float* side_inputs, int capacity, int tree_size, uint warmup_steps) {
   local float rows[TEAMS * ACTIONS * STRIDE] __attribute__((aligned(64)));
   local float scores[TEAMS * ACTIONS];
 
@@ -147,6 +149,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
           VARIANTS == 1 ? chain.reward : market_reward(rules, bars, start.bar, pair / ACTIONS, pair % ACTIONS);
     }
     const Transition last = chain.last;
+#if FORECAST
+    expect_rewards(expected_rewards + (index * BATCH + i) * PAIRS, sample, replay, capacity, last.bar, gamma, rules,
+                   bars, expected_moves, agent->series_offset);
+#endif
     show(inputs, i, start.bar, start.position, start.open_profit);
     show(inputs, TARGET_ROW + i, last.bar + 1, last.next_position, last.next_open_profit);
     if (DOUBLE_Q) show(inputs, NEXT_ROW + i, last.bar + 1, last.next_position, last.next_open_profit);

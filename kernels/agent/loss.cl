@@ -1,6 +1,7 @@
 // The loss of every sampled transition and its gradient at the network's outputs, in one launch.
 // Grid: [ceil(BATCH / TEAMS)][agents] groups; a team takes one sample.
 
+#include "agent/loss_mean.cl"
 #include "agent/loss_pair.cl"
 #include "agent/training_data.cl"
 
@@ -62,11 +63,9 @@ void write_gradients(global float* gradients, local const float* rows, const flo
   }
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const AgentData* restrict agents,
-                                                                    global const float* restrict outputs,
-                                                                    global Sample* samples,
-                                                                    global float* restrict gradients,
-                                                                    global Tally* restrict tallies) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(
+    global const AgentData* restrict agents, global const float* restrict outputs, global Sample* samples,
+    global const float* restrict expected_rewards, global float* restrict gradients, global Tally* restrict tallies) {
   local float next_rows[TEAMS * NEXT_ROWS * STRIDE] __attribute__((aligned(64)));
   local float pair_rows[TEAMS * PAIR_ROWS * STRIDE] __attribute__((aligned(64)));
   local float scores[TEAMS * NEXT_ROWS];
@@ -114,7 +113,15 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void loss(global const
                          .normaliser = normalisers + TEAM * PAIR_ROWS + VARIANTS + pair,
                          .shift = shift,
                          .discount = discount};
+#if FORECAST
+    const float expected = expected_rewards[(agent * BATCH + index) * PAIRS + pair];
+    const MeanPull pull = mean_pull(taught, (expected + (discount - 1.0f) * vmin) / atom_step, agents[agent].mean_unit);
+    SYNC();
     const float own = pair_loss(taught);
+    add_mean_gradient(taught, pull);
+#else
+    const float own = pair_loss(taught);
+#endif
     if (!is_taught(pair, chooser)) continue;
     share.loss += own;
     describe_target(&share, target, shift, discount);

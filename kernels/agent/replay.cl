@@ -2,6 +2,9 @@
 
 #include "agent/training_data.cl"
 
+// Where the same market's next step lies.
+int next_slot(int slot, int capacity) { return slot + ENVS < capacity ? slot + ENVS : slot % ENVS; }
+
 // Some transitions in a row, seen as one.
 typedef struct {
   float reward, discount;
@@ -13,7 +16,7 @@ typedef struct {
 Chain follow(global const Transition* replay, int slot, int capacity, int newest_row, uint steps, float gamma) {
   Chain chain = {replay[slot].reward, gamma, replay[slot]};
   for (uint step = 1; step < steps && !(chain.last.flags & EPISODE_END) && slot / ENVS != newest_row; ++step) {
-    slot = slot + ENVS < capacity ? slot + ENVS : slot % ENVS;
+    slot = next_slot(slot, capacity);
     if (replay[slot].flags & EXPLORED) break;
     chain.last = replay[slot];
     chain.reward += chain.discount * chain.last.reward;

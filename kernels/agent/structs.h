@@ -32,7 +32,7 @@ typedef struct AgentData {
   float epsilon_start, epsilon_end;
   uint epsilon_updates;
   float alpha, beta;
-  uint unused;  // makes the size a multiple of the seed's
+  float mean_unit;  // with a forecast: the usual error of a mean, in atoms
 } AgentData;
 
 // One member of a batch, as the actor draws it for the learner.

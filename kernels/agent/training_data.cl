@@ -1,5 +1,5 @@
 // What the training kernels share.
-// Defines: BATCH, ENVS, DOUBLE_Q, and VARIANTS, which is 3 with all_actions and 1 without.
+// Defines: BATCH, ENVS, DOUBLE_Q, FORECAST, and VARIANTS, which is 3 with all_actions and 1 without.
 
 #include "agent/distribution.cl"
 

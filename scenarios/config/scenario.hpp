@@ -64,7 +64,8 @@ struct Scenario {
   env::RewardRules reward;
   agent::AgentSettings agent;
   bool pooled = true;
-  nn::NetworkSpec network;  ///< Without its window and features; network_spec() adds them.
+  std::optional<bool> forecast;  ///< Unset: on where it can work.
+  nn::NetworkSpec network;       ///< Without its window and features; network_spec() adds them.
   agent::TrainingSettings training;
   agent::PretrainSettings pretrain;
   RunSettings run;

@@ -56,4 +56,8 @@ OnnxGraph::Value OnnxGraph::sum(const Value& value, std::int64_t axis) {
 
 OnnxGraph::Value OnnxGraph::softmax(const Value& value) { return node("Softmax", {value}, {{"axis", -1}}); }
 
+OnnxGraph::Value OnnxGraph::clip(const Value& value, float low, float high) {
+  return node("Clip", {value, scalar(low), scalar(high)});
+}
+
 }  // namespace barq::scenarios

@@ -45,6 +45,7 @@ class OnnxGraph {
   /// Drops the axis.
   Value sum(const Value& value, std::int64_t axis);
   Value softmax(const Value& value);
+  Value clip(const Value& value, float low, float high);
 
   void add_metadata(std::string key, std::string text) { metadata_.emplace_back(std::move(key), std::move(text)); }
 

@@ -54,7 +54,7 @@ std::string porting_guide(const agent::Model& model, const env::MarketRules& rul
   return fmt::format(R"(# barq policy: inputs and outputs
 
 Run the model once when a bar closes. Its action is the position wanted from the next bar's open. It holds the scaler,
-the average of {seeds} and the choice rule.{long_only} All tensors are float32 (ONNX IR {ir}, opset {opset}).
+{forecast}the average of {seeds} and the choice rule.{long_only} All tensors are float32 (ONNX IR {ir}, opset {opset}).
 
 {inputs}
 {outputs}
@@ -79,13 +79,14 @@ where
 computed. Probabilities should agree to 1e-4.
 )",
                      arg("seeds", fmt::format("{} seed{}", model.weights.size(), model.weights.size() == 1 ? "" : "s")),
+                     arg("forecast", model.forecast ? "the forecast, " : ""),
                      arg("long_only", model.long_only ? " It never chooses sell." : ""),
                      arg("ir", OnnxGraph::ir_version), arg("opset", OnnxGraph::opset),
                      arg("inputs", port_table("input", graph.inputs())),
                      arg("outputs", port_table("output", graph.outputs())), arg("vmin", model.support.vmin),
                      arg("step", model.support.step()), arg("needed", env::bars_needed(model.features)),
                      arg("window", model.features.window), arg("formulas", formula_lines(model.features)),
-                     arg("notation", env::feature_notation()),
+                     arg("notation", env::feature_notation(model.features)),
                      arg("open_profit", model.head.reads_profit ? open_profit_section(rules) : ""),
                      arg("vectors", printable(vectors_name)));
 }

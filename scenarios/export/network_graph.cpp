@@ -216,6 +216,7 @@ OnnxGraph::Value add_network(OnnxGraph& graph, const nn::NetworkSpec& spec, std:
                              const OnnxGraph::Value& side_inputs) {
   NetworkWriter writer(graph, spec, weights, prefix);
   const OnnxGraph::Value encoding = writer.layers(nn::encoder_layers(spec), window);
+  if (spec.head.side_inputs == 0) return writer.head(spec.head, encoding);
   return writer.head(spec.head, graph.node("Concat", {encoding, side_inputs}, {{"axis", 1}}));
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "export/forecast_graph.hpp"
 #include "export/network_graph.hpp"
 
 namespace barq::scenarios {
@@ -18,20 +19,13 @@ Wire apply_scalar(OnnxGraph& graph, const std::string& operation, const Wire& va
   return graph.node(operation, {value, graph.scalar(static_cast<float>(scalar))});
 }
 
-Wire clipped(OnnxGraph& graph, const Wire& value, float low, float high) {
-  return graph.node("Clip", {value, graph.scalar(low), graph.scalar(high)});
-}
-
 /// [window][features], as env::Scaler::apply gives them.
 Wire scaled_window(OnnxGraph& graph, const agent::Model& model) {
-  const std::size_t window = model.network.window;
-  const std::size_t count = model.network.features;
+  const auto window = static_cast<std::size_t>(model.features.window);
+  const std::size_t count = model.scaler.centre.size();
   const Wire raw = graph.input({"features", dims(1, window, count),
                                 "Unscaled features of the newest closed bars, oldest first; NaN if one is missing"});
-  const Wire centred = graph.node("Sub", {raw, graph.floats("scaler.centre", dims(count), model.scaler.centre)});
-  const Wire scaled = graph.node("Mul", {centred, graph.floats("scaler.scale", dims(count), model.scaler.scale)});
-  const Wire known = graph.node("Where", {graph.node("IsNaN", {scaled}), graph.scalar(0), scaled});
-  return graph.reshape(clipped(graph, known, -env::Scaler::limit, env::Scaler::limit), dims(window, count));
+  return graph.reshape(add_scaler(graph, model.scaler, "scaler", raw), dims(window, count));
 }
 
 Wire side_inputs(OnnxGraph& graph, const agent::ValueHead& head) {
@@ -57,7 +51,7 @@ Wire seed_probabilities(OnnxGraph& graph, const agent::Model& model, const Wire&
   const agent::Support& support = model.support;
   const auto last_atom = static_cast<float>(support.atoms - 1);
   const Wire from_centre = apply_scalar(graph, "Mul", rows, support.output_unit() / support.step());
-  const Wire place = clipped(graph, apply_scalar(graph, "Add", from_centre, last_atom / 2), 0, last_atom);
+  const Wire place = graph.clip(apply_scalar(graph, "Add", from_centre, last_atom / 2), 0, last_atom);
   const Wire offset =
       graph.node("Sub", {graph.reshape(place, dims(action_rows, head.row(), 1)), graph.counting(support.atoms)});
   const Wire share = graph.node("Relu", {graph.node("Sub", {graph.scalar(1), graph.node("Abs", {offset})})});
@@ -84,7 +78,7 @@ Wire action_scores(OnnxGraph& graph, const agent::Model& model, const Wire& prob
     }
     case agent::Choice::probability: {
       const Wire steps = apply_scalar(graph, "Div", atoms, support.step());
-      return weighted(probabilities, clipped(graph, apply_scalar(graph, "Add", steps, 0.5), 0, 1));
+      return weighted(probabilities, graph.clip(apply_scalar(graph, "Add", steps, 0.5), 0, 1));
     }
     case agent::Choice::mode: {
       const Wire likeliest = graph.node("ArgMax", {probabilities}, {{"axis", 1}, {"keepdims", 0}});
@@ -120,7 +114,8 @@ void describe_policy(OnnxGraph& graph, const agent::Model& model) {
 
 OnnxGraph policy_graph(const agent::Model& model) {
   OnnxGraph graph;
-  const Wire window = scaled_window(graph, model);
+  Wire window = scaled_window(graph, model);
+  if (model.forecast) window = add_forecast(graph, *model.forecast, window);
   const Wire side = side_inputs(graph, model.head);
 
   std::vector<Wire> seeds;

@@ -60,7 +60,8 @@ std::string bars_json(const env::Bars& bars) {
 
 std::string inputs_json(const agent::Model& model, const env::Features& raw, const agent::Situation& situation) {
   std::vector<std::string> rows;
-  for (std::size_t bar = situation.bar + 1 - model.network.window; bar <= situation.bar; ++bar) {
+  for (std::size_t bar = situation.bar + 1 - static_cast<std::size_t>(model.features.window); bar <= situation.bar;
+       ++bar) {
     rows.push_back("[" + json_numbers(raw.row(bar)) + "]");
   }
   std::vector<float> position(env::action_count);
@@ -124,8 +125,10 @@ env::Bars made_up_bars(const agent::Model& model) {
 
   // An extra column swings about the values that the scaler saw, which its features must not all be clamped at.
   const env::Features of_ones = env::compute_features(bars, model.features);
+  const std::size_t first_extra =
+      env::describe_features({.set = model.features.set, .extra = model.features.extra}).size() - bars.extra.size();
   for (std::size_t column = 0; column < bars.extra.size(); ++column) {
-    const std::size_t feature = of_ones.count - bars.extra.size() + column;
+    const std::size_t feature = first_extra + column;
     const double deviation = model.scaler.scale[feature] > 0 ? 1 / model.scaler.scale[feature] : 0;
     const double unit = of_ones.row(count - 1)[feature];
     for (std::size_t bar = 0; bar < count; ++bar) {

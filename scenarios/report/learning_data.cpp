@@ -5,6 +5,7 @@
 
 #include "report/page_data.hpp"
 #include "report/thinning.hpp"
+#include "study/judge/forecast_words.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -57,6 +58,28 @@ nlohmann::json glimpse_data(const Glimpse& glimpse, const PolicyView& policy, co
 
 nlohmann::json clipped_data(agent::ClippedMass clipped) {
   return {{"low", short_number(clipped.low)}, {"high", short_number(clipped.high)}};
+}
+
+nlohmann::json forecast_data(const agent::ForecastFindings& findings, std::span<const double> coverage) {
+  const nlohmann::json none = nlohmann::json::array();
+  nlohmann::json data{{"note", short_text(forecast_words(findings), 2000)},
+                      {"bars", findings.bars},
+                      {"degrees", findings.degrees},
+                      {"models", none},
+                      {"features", none},
+                      {"coverage", none}};
+  for (const auto& [name, weight, gain] : findings.models) {
+    data["models"].push_back({{"name", name}, {"weight", short_number(weight)}, {"gain", short_number(gain)}});
+  }
+  for (const auto& [name, share] :
+       std::span(findings.features).first(std::min(findings.features.size(), findings.models.size()))) {
+    data["features"].push_back({{"name", short_text(name, 100)}, {"share", short_number(share)}});
+  }
+  for (std::size_t index = 0; index < coverage.size(); ++index) {
+    const double level = agent::forecast_levels.at(index);
+    if (level == 0.05 || level == 0.95) data["coverage"].push_back({level, short_number(coverage[index])});
+  }
+  return data;
 }
 
 nlohmann::json trial_data(const TrialRow& row) {
@@ -114,6 +137,7 @@ nlohmann::json policy_data(const PolicyView& policy, const env::Bars& bars) {
           {"heads", policy.attention_heads},
           {"share_unit", share_unit},
           {"glimpses", glimpses},
+          {"forecast", policy.forecast ? forecast_data(*policy.forecast, policy.forecast_coverage) : nullptr},
           {"clipped_targets", policy.clipped_targets ? clipped_data(*policy.clipped_targets) : nullptr},
           {"calibration",
            {{"samples", calibration.samples},

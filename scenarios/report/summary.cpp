@@ -8,6 +8,7 @@
 #include <ostream>
 
 #include "report/text.hpp"
+#include "study/judge/forecast_words.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -158,6 +159,8 @@ void print_summary(std::ostream& out, const Result& result) {
     print_topic(out, "Earned", as_percent(share, 0) + " of the informed trader's profit");
   }
   if (result.is_basket()) print_symbols(out, result);
+  if (result.policy && result.policy->forecast)
+    print_topic(out, "Forecast", printable(forecast_words(*result.policy->forecast)));
   print_statistics(out, assessment);
   print_stress(out, assessment);
   if (!result.warnings.empty()) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "barq/agent/distribution.hpp"
+#include "barq/agent/forecast.hpp"
 #include "barq/agent/support.hpp"
 #include "barq/env/split.hpp"
 #include "barq/env/verdict.hpp"
@@ -75,7 +76,9 @@ struct PolicyView {
   agent::Calibration calibration;
   std::optional<agent::ClippedMass> clipped_targets;  ///< The seeds' mean at their chosen updates; unset in evaluate.
   std::vector<Glimpse> glimpses;                      ///< Up to 400, evenly spaced.
-  std::string symbol;                                 ///< Among several, the one that all this is of.
+  std::optional<agent::ForecastFindings> forecast;
+  std::vector<double> forecast_coverage;  ///< At agent::forecast_levels; may be empty.
+  std::string symbol;                     ///< Among several, the one that all this is of.
 };
 
 /// `dropped`: halving stopped it before its last round.

@@ -128,6 +128,11 @@ TEST_CASE("The loss agrees with double precision at awkward sizes", "[checks][sl
   require_passed(check_learner(device, {.agent = {.algorithm = Algorithm::dqn, .double_q = false}, .training = small}));
   require_passed(
       check_learner(device, {.agent = {.atoms = 2, .all_actions = true, .dueling = true}, .training = small}));
+  const AgentSpec every_pair{.agent = {.atoms = 19, .all_actions = true, .dueling = true, .replay = {.capacity = 8}},
+                             .training = small,
+                             .learns_forecast = true};
+  require_passed(check_learner(device, every_pair));
+  require_passed(check_actor(device, every_pair));
   require_passed(check_learner(device, {.agent = {.atoms = max_atoms}, .training = {.batch = 1}}));
 }
 
@@ -144,7 +149,10 @@ TEST_CASE("The portable agent kernels have no races and read nothing undefined",
                            .training = spec.training};
   AgentSpec dqn = spec;
   dqn.agent.algorithm = Algorithm::dqn;
-  for (const AgentSpec& one : {spec, quantile, dqn}) {
+  AgentSpec forecasting = spec;
+  forecasting.learns_forecast = true;
+  require_passed(check_forecast(device));
+  for (const AgentSpec& one : {spec, quantile, dqn, forecasting}) {
     require_passed(check_learner(device, one));
     require_passed(check_actor(device, one));
     require_passed(check_action_table(device, one));

@@ -8,6 +8,7 @@
 #include "barq/env/split.hpp"
 #include "barq/kernels/error.hpp"
 #include "env/random_bars.hpp"
+#include "features/series.hpp"
 #include "support/catch.hpp"
 
 using namespace barq;
@@ -32,10 +33,17 @@ std::vector<FeatureSettings> every_feature_choice() {
   for (const std::string& group : feature_groups()) choices.push_back({.window = 3, .set = {group}});
   choices.push_back({.window = 3, .set = {"candle"}, .volatility_scaled = {"candle"}});
   choices.push_back({.window = 8, .set = feature_groups(), .volatility_scaled = {"atr", "macd"}});
+  for (const std::size_t horizon : {2, 16, 256}) choices.push_back({.window = 2, .set = {"clock"}, .horizon = horizon});
   return choices;
 }
 
 }  // namespace
+
+TEST_CASE("a trailing mean spans a power of two, or is refused", "[features]") {
+  const std::vector<double> values{1, 2, 4, 8, 16};
+  CHECK(series::trailing_mean(values, 4).back() == 7.5);
+  CHECK_THROWS_WITH(series::trailing_mean(values, 3), has("power of two"));
+}
 
 TEST_CASE("features of a worked bar", "[features]") {
   const Time tuesday = make_time({2024, 3, 5}, 6);

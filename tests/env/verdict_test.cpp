@@ -153,6 +153,25 @@ TEST_CASE("Each synthetic market pays its informed trader the stated drift", "[s
   CHECK_THROWS_WITH(make_synthetic({.lag = 0}), test::has("data.synthetic.lag"));
 }
 
+TEST_CASE("The faint market has its Sharpe ratio, fat tails and clusters", "[synthetic]") {
+  const SyntheticMarket made = make_synthetic({.kind = SyntheticKind::faint, .bars = 400000, .sharpe = 3});
+  const SyntheticMarket plain = make_synthetic({.kind = SyntheticKind::faint, .bars = 400000, .sharpe = 0});
+  const auto body = [](const Bars& bars, std::size_t bar) { return 1e4 * (bars.close[bar] / bars.open[bar] - 1); };
+  std::array<double, 5> means{};  // the informed gain, the body's size, its square and fourth power, neighbours' sizes
+  for (std::size_t bar = 24; bar < made.bars.size(); ++bar) {
+    const double size = std::abs(body(plain.bars, bar));
+    const std::array<double, 5> own{direction(made.informed[bar - 1]) * body(made.bars, bar), size, size * size,
+                                    std::pow(size, 4), size * std::abs(body(plain.bars, bar - 12))};
+    for (std::size_t i = 0; i < own.size(); ++i) means.at(i) += own.at(i) / 400000;
+  }
+  // The trader's band costs it a little, and the standard error is 0.125.
+  CHECK(means[0] / std::sqrt(means[2]) * std::sqrt(6261) == Approx(2.85).margin(0.35));
+  CHECK(std::sqrt(means[2]) == Approx(6).epsilon(0.05));
+  CHECK(means[3] / (means[2] * means[2]) > 6);
+  CHECK(means[4] > 0.95 * means[1] * means[1]);  // the day's season alone would give 0.90
+  CHECK(std::ranges::count(plain.informed, Action::flat) == 400000);
+}
+
 TEST_CASE("No stop or target has an edge in a random walk", "[synthetic]") {
   const Bars bars = make_synthetic({.kind = SyntheticKind::noise, .bars = 50000}).bars;
   for (const double distance : {0.01, 0.05}) {

@@ -12,11 +12,12 @@ data: {file: bars.csv}
 seeds: 2
 features: {window: 4, set: [candle]}
 market: {spread: 0.000001}  # so low that an agent trades on noise
-agent: {atoms: 11, replay: {capacity: 512, warmup: 64}, exploration: {updates: 50}}
+agent: {forecast: false, atoms: 11, replay: {capacity: 512, warmup: 64}, exploration: {updates: 50}}
 network: {encoder: mlp, hidden: [16], width: 16, head_width: 16}
 training:
   {updates: 120, batch: 16, envs: 4, validate_every: 20, learning_rate: 0.01, schedule: {kind: constant, warmup: 0}}
 """
+FORECASTING = TINY.replace("forecast: false, ", "")
 
 
 def make_scenario(folder, write_bars, more="", bars=1500):

@@ -36,6 +36,7 @@ POLICIES = {
     "conv": {"network": {"encoder": "conv", "blocks": 3}, "agent": {"algorithm": "dqn"}},
     "resnet": {"network": {"encoder": "resnet", "dropout": 0.1}, "market": {"long_only": True}},
     "layers": {"network": {"encoder": "layers", "layers": EVERY_LAYER}},
+    "forecast": {"features": EVERY_FEATURE, "market": {"stop_loss": {"atr": 2}}, "agent": {"forecast": True}},
 }
 
 
@@ -51,7 +52,7 @@ def trained(made_once, barq, write_bars):
             "data": {"file": "bars.csv"},
             "features": {"window": 14},
             "market": {"spread": 0.0001},
-            "agent": {"atoms": 11, "replay": {"capacity": 512, "warmup": 64}},
+            "agent": {"forecast": False, "atoms": 11, "replay": {"capacity": 512, "warmup": 64}},
             "network": {"width": 8, "heads": 2, "head_width": 12},
             "training": {"updates": 8, "batch": 8, "envs": 4, "learning_rate": 0.02, "validate_every": 0},
         }
@@ -102,6 +103,11 @@ def test_onnx_runtime_matches_barq(barq, trained, tmp_path, name):
     assert all(size.dim_value > 0 for tensor in tensors for size in tensor.type.tensor_type.shape.dim)
 
 
+def test_onnx_runtime_matches_a_forecast_whose_encoder_has_won(barq, echo, tmp_path):
+    check_examples(tmp_path, exported(barq, echo, tmp_path, "--data", echo / "bars.csv"))
+    assert any(each.name.startswith("forecast3.") for each in onnx.load(tmp_path / "policy.onnx").graph.initializer)
+
+
 @pytest.mark.parametrize("choice", ["cvar", "probability", "mode"])
 def test_each_choice_rule_acts_as_predict_does(barq, trained, tmp_path, choice):
     folder = trained("post_norm")
@@ -142,6 +148,7 @@ def port_of(guide, vectors):
         **columns,
         **{"abs": np.abs, "max": np.maximum, "min": np.minimum, "ln": np.log, "sin": np.sin, "cos": np.cos},
         "pi": np.pi,
+        "sqrt": np.sqrt,
         "minute": minutes % 1440,
         "weekday": (minutes // 1440 + 3) % 7,
         "column": columns.get,
@@ -154,14 +161,15 @@ def port_of(guide, vectors):
     def evaluate(formula):
         return eval(re.sub(r"(\w+)\[(\d+)\]", r"earlier(\1, \2)", formula.split(", or ")[0]), terms)
 
-    for name, formula in re.findall(r"^(\w+) = (.+)$", guide, re.MULTILINE):
+    for name, arguments, formula in re.findall(r"^(\w+)(?:\((.+?)\))? = (.+)$", guide, re.MULTILINE):
         if name not in terms:
-            terms[name] = evaluate(formula)
+            terms[name] = evaluate(f"lambda {arguments}: {formula}" if arguments else formula)
     return np.stack([evaluate(formula) for formula in re.findall(r"^ +\d+  \w+ = (.+)$", guide, re.MULTILINE)], 1)
 
 
-def test_the_formulas_turn_the_worked_bars_into_the_worked_inputs(barq, trained, tmp_path):
-    folder = trained("attention")
+@pytest.mark.parametrize("name", ["attention", "forecast"])
+def test_the_formulas_turn_the_worked_bars_into_the_worked_inputs(barq, trained, tmp_path, name):
+    folder = trained(name)
     vectors = exported(barq, folder, tmp_path, "--data", folder / "bars.csv")
     guide = (tmp_path / "policy.features.md").read_text()
     assert "open_profit = clamp(gain / (2 * smooth(true_range, 1/14, 256)), -4, 4)" in guide

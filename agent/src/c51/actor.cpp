@@ -34,7 +34,8 @@ Actor::Actor(const kernels::Device& device, const PopulationShape& shape, std::s
   starts.write(counts);
 }
 
-void Actor::record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner) const {
+void Actor::record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner,
+                   const kernels::Buffer<float>& expected_moves) const {
   const PopulationShape& shape = learner.shape;
   const PriorityTree tree(shape.prioritised ? shape.capacity : 0);
   const Teams teams(plan.device(), shape.head, env::action_count, 16);
@@ -43,11 +44,11 @@ void Actor::record(kernels::Plan& plan, const nn::Batch& batch, const Learner& l
                   {"PRIORITISED", shape.prioritised},
                   {"TREE_LEVELS", tree.levels},
                   {"FIRST_LEAF", tree.first_leaf}});
-  plan.add(
-      kernels::Program(plan.device(), "agent/act.cl", defines), "act", teams.group_each(batch.agents),
-      {learner.agents, slot_ranges, starts, tables.rules(), tables.bars(), batch.outputs, counters, markets, replay,
-       priorities, learner.samples, batch.window_ends, batch.side_inputs, static_cast<std::int32_t>(shape.capacity),
-       static_cast<std::int32_t>(tree.size), static_cast<std::uint32_t>(shape.warmup_steps)});
+  plan.add(kernels::Program(plan.device(), "agent/act.cl", defines), "act", teams.group_each(batch.agents),
+           {learner.agents, slot_ranges, starts, tables.rules(), tables.bars(), batch.outputs, counters, markets,
+            replay, priorities, learner.samples, expected_moves, learner.expected_rewards, batch.window_ends,
+            batch.side_inputs, static_cast<std::int32_t>(shape.capacity), static_cast<std::int32_t>(tree.size),
+            static_cast<std::uint32_t>(shape.warmup_steps)});
 }
 
 }  // namespace barq::agent

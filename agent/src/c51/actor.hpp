@@ -14,7 +14,8 @@ struct Actor {
         std::span<const env::Range> pools = {});
 
   /// The first run takes all the warm-up steps, at random, and ignores the batch's outputs.
-  void record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner) const;
+  void record(kernels::Plan& plan, const nn::Batch& batch, const Learner& learner,
+              const kernels::Buffer<float>& expected_moves = {}) const;
 
   env::DeviceMarkets tables;
   kernels::Buffer<SlotRange> slot_ranges;  ///< [agents]

@@ -17,6 +17,7 @@ std::vector<kernels::RawBuffer> state_of(const Trainer& trainer) {
                                           trainer.best_weights,     trainer.has_best,        trainer.actor.markets,
                                           trainer.actor.priorities, trainer.learner.samples, trainer.learner.tallies,
                                           trainer.batch.side_inputs};
+  if (trainer.shape.learns_forecast) buffers.push_back(trainer.learner.expected_rewards);
   for (const kernels::RawBuffer& buffer : trainer.optimizer.state_buffers()) buffers.push_back(buffer);
   return buffers;
 }

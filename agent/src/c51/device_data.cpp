@@ -102,6 +102,7 @@ kernels::Defines Teams::defines(const PopulationShape& shape) const {
   all.insert({{"BATCH", shape.batch},
               {"ENVS", shape.envs},
               {"DOUBLE_Q", shape.double_q},
+              {"FORECAST", shape.learns_forecast},
               {"VARIANTS", training_rows(shape).variants}});
   return all;
 }

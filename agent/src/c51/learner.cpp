@@ -8,7 +8,8 @@ Learner::Learner(const kernels::Device& device, PopulationShape population_shape
     : shape(std::move(population_shape)),
       agents(device, agent_data),
       samples(device, agent_data.size() * shape.batch),
-      tallies(device, agent_data.size() * shape.batch) {}
+      tallies(device, agent_data.size() * shape.batch),
+      expected_rewards(device, shape.learns_forecast ? samples.size() * (shape.all_actions ? 9 : 1) : 0) {}
 
 void Learner::record(kernels::Plan& plan, const nn::Batch& batch) const {
   // For each next position, three actions and a target; and a row for each trained pair.
@@ -16,7 +17,7 @@ void Learner::record(kernels::Plan& plan, const nn::Batch& batch) const {
   const Teams teams(plan.device(), shape.head, variants * (env::action_count + 1 + variants), 8);
   plan.add(kernels::Program(plan.device(), "agent/loss.cl", teams.defines(shape)), "loss",
            teams.team_each(shape.batch, batch.agents),
-           {agents, batch.outputs, samples, batch.output_gradients, tallies});
+           {agents, batch.outputs, samples, expected_rewards, batch.output_gradients, tallies});
 }
 
 }  // namespace barq::agent

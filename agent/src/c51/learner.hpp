@@ -16,6 +16,8 @@ struct Learner {
   kernels::Buffer<AgentData> agents;
   kernels::Buffer<Sample> samples;  ///< [agents][batch]
   kernels::Buffer<Tally> tallies;   ///< [agents][batch]
+  /// With a forecast, [agents][batch][pairs]: the samples' rewards under its moves.
+  kernels::Buffer<float> expected_rewards;
 };
 
 }  // namespace barq::agent

@@ -7,6 +7,8 @@
 
 #include "barq/env/account.hpp"
 #include "c51/evaluator.hpp"
+#include "forecast/encoder_pass.hpp"
+#include "forecast/forecast_series.hpp"
 #include "model/model_rules.hpp"
 
 namespace barq::agent {
@@ -16,8 +18,16 @@ struct Policy::Parts {
   Model model;
   History history;
   std::unique_ptr<Evaluator> evaluator;
+  std::unique_ptr<ForecastSeries> forecasts;  ///< Null without a first stage.
 
-  void require_range(env::Range range) const { require_windows(history, model.network.window, range, "evaluated"); }
+  void require_range(env::Range range) const {
+    require_windows(history, static_cast<std::size_t>(model.features.window), range, "evaluated");
+  }
+
+  void prepare(env::Range range) const {
+    require_range(range);
+    if (forecasts) forecasts->fill(range);
+  }
 
   void require_market(const env::Market& market, env::Range range) const {
     require_range(range);
@@ -48,18 +58,22 @@ std::pair<std::vector<Situation>, env::Ledger> retrace(const env::Market& market
 
 Policy::Policy(const kernels::Device& device, Model model, History history) {
   require_usable(model);
-  require_history(history, model.network);
+  require_history(history, {.features = feature_count(model)});
+  std::unique_ptr<ForecastSeries> forecasts;
+  if (model.forecast) forecasts = std::make_unique<ForecastSeries>(device, *model.forecast, *history.features);
+  const auto series = forecasts ? forecasts->inputs() : kernels::Buffer<float>(device, history.features->values);
   const std::size_t seeds = model.weights.size();
   const std::size_t parameters = model.weights.front().size();
   EvaluatorSetup setup{.network = model.network,
                        .head = model.head,
                        .weights = {device, seeds * parameters},
-                       .series = {{device, history.features->values}, std::vector<std::int32_t>(seeds)},
+                       .series = {series, std::vector<std::int32_t>(seeds)},
                        .rules = std::vector(seeds, ActionRule{model.support, model.choice, model.long_only}),
                        .rows = evaluation_rows(device, model.network, seeds),
                        .averaged = true};
   for (std::size_t seed = 0; seed < seeds; ++seed) setup.weights.write(model.weights[seed], seed * parameters);
-  parts_ = std::make_unique<Parts>(Parts{device, std::move(model), history, make_evaluator(device, std::move(setup))});
+  parts_ = std::make_unique<Parts>(
+      Parts{device, std::move(model), history, make_evaluator(device, std::move(setup)), std::move(forecasts)});
 }
 
 Policy::Policy(Policy&&) noexcept = default;
@@ -70,11 +84,12 @@ const Model& Policy::model() const { return parts_->model; }
 
 Decisions Policy::decide(const env::Market& market, env::Range range) const {
   parts_->require_market(market, range);
+  parts_->prepare(range);
   return parts_->evaluator->decide(std::vector(model().weights.size(), Route{&market, range}));
 }
 
 std::vector<Outlook> Policy::outlooks(std::span<const Situation> situations) const {
-  for (const Situation& situation : situations) parts_->require_range({situation.bar, situation.bar + 1});
+  for (const Situation& situation : situations) parts_->prepare({situation.bar, situation.bar + 1});
   return parts_->evaluator->outlooks(situations);
 }
 
@@ -109,15 +124,24 @@ Calibration Policy::calibration(const env::Market& market, env::Range range,
   return calibrate(model().support, probabilities, realised);
 }
 
+std::vector<double> Policy::forecast_coverage(env::Range range) const {
+  parts_->prepare(range);
+  return parts_->forecasts ? parts_->forecasts->coverage(*parts_->history.bars, range) : std::vector<double>();
+}
+
 nn::AttentionWeights Policy::attention(std::span<const std::size_t> bars) const {
-  if (bars.empty()) return {};
+  const auto& forecast = model().forecast;
+  const nn::NetworkSpec& network = forecast ? forecast->encoder : model().network;
+  const std::vector<std::vector<float>>& arenas = forecast ? forecast->encoder_weights : model().weights;
+  if (bars.empty() || arenas.empty()) return {};
   std::vector<float> windows;
   for (const std::size_t bar : bars) {
     parts_->require_range({bar, bar + 1});
-    const auto window = parts_->history.features->window(bar, model().network.window);
+    const auto window =
+        leading_features(*parts_->history.features, {bar + 1 - network.window, bar + 1}, network.features);
     windows.insert(windows.end(), window.begin(), window.end());
   }
-  return nn::attention_weights(parts_->device, model().network, model().weights.front(), windows);
+  return nn::attention_weights(parts_->device, network, arenas.front(), windows);
 }
 
 }  // namespace barq::agent

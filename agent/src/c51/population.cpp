@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "c51/evaluator.hpp"
+#include "c51/forecast_rewards.hpp"
 #include "c51/trainer.hpp"
 
 namespace barq::agent {
@@ -34,6 +35,7 @@ void require_trainable(std::span<const History> histories, std::span<const Agent
       require_history(histories[member.history], spec.network);
       require_windows(histories[member.history], spec.network.window, member.train, "training");
       require_windows(histories[member.history], spec.network.window, member.validation, "validation");
+      if (spec.learns_forecast) require_forecast_input(histories[member.history], spec);
       trains = trains || member.train.size() >= 2;
     }
     if (!trains) throw InputError(fmt::format("agent {} needs at least two training bars", i));

@@ -89,10 +89,15 @@ Series upload_series(const kernels::Device& device, std::span<const History> his
   }
 
   series.values = {device, rows * features};
+  const bool expects = specs.front().learns_forecast;
+  series.expected_moves = {device, expects ? rows : 0};
   for (const auto& [stretches, start] : starts) {
     std::size_t row = start;
     for (const auto& [history, begin, end] : stretches) {
       if (end > begin) series.values.write(histories[history].features->window(end - 1, end - begin), row * features);
+      if (expects && end > begin) {
+        series.expected_moves.write(std::span(*histories[history].expected_moves).subspan(begin, end - begin), row);
+      }
       row += end - begin;
     }
   }

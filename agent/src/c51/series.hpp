@@ -12,8 +12,9 @@ namespace barq::agent {
 
 /// The features that a population reads, with its histories end to end.
 struct Series {
-  kernels::Buffer<float> values;      ///< [rows][features]
-  std::vector<std::int32_t> offsets;  ///< For each agent: added to a bar's index, it gives the bar's row.
+  kernels::Buffer<float> values;          ///< [rows][features]
+  std::vector<std::int32_t> offsets;      ///< For each agent: added to a bar's index, it gives the bar's row.
+  kernels::Buffer<float> expected_moves;  ///< [rows], for agents that learn from a forecast
 };
 
 /// For each of members_of(spec), what the device adds to a bar's index. It lays a pool's stretches end to end, whatever

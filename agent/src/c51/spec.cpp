@@ -28,7 +28,8 @@ PopulationShape shape_of(const AgentSpec& spec) {
       .capacity = ring_rows * envs,
       .warmup_steps = std::clamp<std::size_t>(kernels::ceil_div(agent.replay.warmup, envs), 1, ring_rows),
       .precision = spec.training.precision,
-      .optimizer = spec.training.optimizer};
+      .optimizer = spec.training.optimizer,
+      .learns_forecast = spec.learns_forecast};
   shape.network.head.side_inputs = shape.head.side_inputs();
   shape.network.head.outputs = shape.head.outputs();
   return shape;

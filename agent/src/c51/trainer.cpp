@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "c51/forecast_rewards.hpp"
+
 namespace barq::agent {
 namespace {
 
@@ -61,10 +63,16 @@ std::vector<nn::OptimizerSettings> optimizer_settings_of(std::span<const AgentSp
   return all;
 }
 
-std::vector<AgentData> agent_data_of(std::span<const AgentSpec> specs, std::span<const Support> supports,
-                                     const Series& series) {
+std::vector<AgentData> agent_data_of(std::span<const History> histories, std::span<const AgentSpec> specs,
+                                     std::span<const Support> supports, std::span<const env::MarketSlot> slots,
+                                     std::span<const env::Range> pools, const Series& series) {
   std::vector<AgentData> all(specs.size());
-  for (std::size_t i = 0; i < specs.size(); ++i) all[i] = to_agent_data(specs[i], supports[i], series.offsets[i]);
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    all[i] = to_agent_data(specs[i], supports[i], series.offsets[i]);
+    if (!specs[i].learns_forecast) continue;
+    all[i].mean_unit =
+        mean_error_unit(histories, specs[i], slots.subspan(pools[i].begin, pools[i].size()), supports[i]);
+  }
   return all;
 }
 
@@ -82,11 +90,11 @@ Trainer::Trainer(const kernels::Device& device, std::span<const History> histori
       has_best(device, agents),
       batch(make_batch(device, shape.network.head, agents, training_rows(shape), series.values)),
       optimizer(device, layout, weights, shape.optimizer, optimizer_settings_of(specs)),
-      learner(device, shape, agent_data_of(specs, supports, series)),
+      learner(device, shape, agent_data_of(histories, specs, supports, slots, pools, series)),
       actor(device, shape, slots, pools),
       update(device) {
   kernels::Plan step(device);
-  actor.record(step, batch, learner);
+  actor.record(step, batch, learner, series.expected_moves);
   step.run();
 
   engine = nn::make_engine(device, shape.network, batch, weights, shape.precision, &warnings);

@@ -20,7 +20,10 @@ struct ActorView {
   std::vector<std::int32_t> window_ends;
   std::vector<float> side_inputs;
   std::vector<float> priorities;
+  std::vector<float> expected_rewards;
 };
+
+float checked_expected_move(std::size_t bar) { return 3e-4F * std::sin(static_cast<float>(bar)); }
 
 template <typename T>
 std::vector<T> share_of(const kernels::Buffer<T>& buffer, std::size_t agent, std::size_t agents) {
@@ -106,6 +109,7 @@ class ActorShadow {
 
     const Transition& start = view.replay.at(slot);
     double reward = start.reward;
+    double luck = luck_of(start.bar, start.position, start.action);
     double discount = spec_->agent.gamma;
     for (std::size_t length = 1; length < spec_->agent.n_step; ++length) {
       const std::size_t next = (slot + shape_.envs) % shape_.capacity;
@@ -115,6 +119,7 @@ class ActorShadow {
       }
       slot = next;
       reward += discount * view.replay[slot].reward;
+      luck += discount * luck_of(view.replay[slot].bar, view.replay[slot].position, view.replay[slot].action);
       discount *= spec_->agent.gamma;
     }
     const Transition& last = view.replay[slot];
@@ -124,12 +129,24 @@ class ActorShadow {
       const auto bar = static_cast<std::size_t>(start.bar);
       if (shape_.all_actions) reward = market_->reward(bar, env::every_action[pair / 3], env::every_action[pair % 3]);
       errors_->rewards.add(sample.rewards[pair], reward);
+      if (!shape_.learns_forecast) continue;
+      if (shape_.all_actions) luck = luck_of(start.bar, env::every_action[pair / 3], env::every_action[pair % 3]);
+      errors_->rewards.add(view.expected_rewards[shape_.all_actions ? 9 * index + pair : index], reward - luck);
     }
     require_shown(view, index, start.bar, start.position, start.open_profit);
     const std::size_t target_row = market_row() + shape_.envs;
     for (const std::size_t row : {target_row, shape_.double_q ? shape_.batch : target_row}) {
       require_shown(view, row + index, last.bar + 1, last.next_position, last.next_open_profit);
     }
+  }
+
+  double luck_of(int device_bar, env::Action position, env::Action action) const {
+    const auto bar = static_cast<std::size_t>(device_bar);
+    const env::Bars& bars = market_->bars();
+    const int side = spec_->rules.long_only ? std::max(env::direction(action), 0) : env::direction(action);
+    const double surprise = bars.close[bar + 1] - bars.open[bar + 1] - checked_expected_move(bar) * bars.close[bar];
+    return (side * surprise + env::direction(position) * (bars.open[bar + 1] - bars.close[bar])) *
+           market_->reward_scale(bar);
   }
 
   // Beta is 1.
@@ -159,7 +176,12 @@ class ActorShadow {
 }  // namespace
 
 std::vector<kernels::Check> check_actor(const kernels::Device& device, const AgentSpec& spec) {
-  const env::Bars bars = env::make_synthetic({.bars = 1000}).bars;
+  env::Bars bars = env::make_synthetic({.bars = 1000}).bars;
+  std::vector<float> expected_moves;
+  for (std::size_t bar = 0; bar < bars.size(); ++bar) {
+    if (bar % 3 == 0) bars.open[bar] = bars.low[bar];  // a gap
+    expected_moves.push_back(checked_expected_move(bar));
+  }
   std::vector<AgentSpec> specs = varied_agents(spec);
   ActorErrors errors;
   std::vector<env::Market> markets;
@@ -183,14 +205,15 @@ std::vector<kernels::Check> check_actor(const kernels::Device& device, const Age
   batch.outputs.write(outputs);
   kernels::Plan plan(device);
   learner.record(plan, batch);  // for losses to set priorities from
-  actor.record(plan, batch, learner);
+  actor.record(plan, batch, learner, {device, expected_moves});
 
   for (std::size_t step = shape.warmup_steps - 1; step < shape.capacity / shape.envs + 4; ++step) {
     plan.run();
     for (std::size_t agent = 0; agent < agents; ++agent) {
-      const ActorView view{share_of(actor.replay, agent, agents), share_of(learner.samples, agent, agents),
-                           share_of(batch.window_ends, agent, agents), share_of(batch.side_inputs, agent, agents),
-                           share_of(actor.priorities, agent, agents)};
+      const ActorView view{
+          share_of(actor.replay, agent, agents),      share_of(learner.samples, agent, agents),
+          share_of(batch.window_ends, agent, agents), share_of(batch.side_inputs, agent, agents),
+          share_of(actor.priorities, agent, agents),  share_of(learner.expected_rewards, agent, agents)};
       shadows[agent].follow(step, view, std::span(outputs).subspan(agent * outputs.size() / agents));
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "barq/kernels/random.hpp"
 #include "c51/action_table.hpp"
@@ -26,7 +27,10 @@ std::vector<AgentSpec> varied_agents(const AgentSpec& spec) {
 
 std::vector<AgentData> checked_agent_data(std::span<const AgentSpec> specs) {
   std::vector<AgentData> data(specs.size());
-  for (std::size_t i = 0; i < specs.size(); ++i) data[i] = to_agent_data(specs[i], checked_support(specs[i]), 0);
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    data[i] = to_agent_data(specs[i], checked_support(specs[i]), 0);
+    data[i].mean_unit = checked_mean_unit;
+  }
   return data;
 }
 
@@ -89,11 +93,14 @@ std::vector<kernels::Check> check_kernels(const kernels::Device& device) {
                                   .dueling = true,
                                   .replay = {.capacity = 300, .warmup = 40, .prioritised = true}},
                         .training = plain.training};
-  std::vector<kernels::Check> checks;
-  for (const AgentSpec* spec : {&plain, &other}) {
+  AgentSpec forecasting = plain;
+  forecasting.learns_forecast = true;
+  std::vector<kernels::Check> checks = check_forecast(device);
+  for (const AgentSpec* spec : {&plain, &other, &std::as_const(forecasting)}) {
     for (const auto part : {check_learner, check_actor, check_action_table}) {
       for (kernels::Check& check : part(device, *spec)) {
-        check.name = fmt::format("agent {} {}", to_string(spec->agent.algorithm), check.name);
+        check.name = fmt::format("agent {}{} {}", to_string(spec->agent.algorithm),
+                                 spec->learns_forecast ? " with a forecast" : "", check.name);
         checks.push_back(check);
       }
     }

@@ -21,10 +21,15 @@ std::vector<kernels::Check> check_actor(const kernels::Device& device, const Age
 /// The probabilities, their average and the greedy actions.
 std::vector<kernels::Check> check_action_table(const kernels::Device& device, const AgentSpec& spec);
 
+/// The forecast's sums of products, and its encoders' draws and gradients.
+std::vector<kernels::Check> check_forecast(const kernels::Device& device);
+
 /// Four variants of `spec` that differ in seed, gamma and choice rule; the last is long-only.
 std::vector<AgentSpec> varied_agents(const AgentSpec& spec);
 
 inline Support checked_support(const AgentSpec& spec) { return {-7, 12, spec.agent.atoms}; }
+
+inline constexpr float checked_mean_unit = 0.75F;
 
 std::vector<AgentData> checked_agent_data(std::span<const AgentSpec> specs);
 std::vector<float> random_outputs(std::size_t count, std::uint64_t seed);

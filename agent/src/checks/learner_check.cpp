@@ -37,6 +37,7 @@ struct Lesson {
   Doubles returns;
   Doubles masses;
   Doubles projected;
+  double expected_mean = 0;  // of the returns, with a forecast's reward in place of the real one
 };
 
 void aim_lesson(Lesson& lesson, const ValueHead& head, const Support& support, const Doubles& next, double reward,
@@ -74,9 +75,25 @@ double lesson_loss(const Lesson& lesson, const ValueHead& head, const Support& s
   return loss;
 }
 
+// The mean of (atom - about)^power under these logits, in atoms.
+double exact_moment(const Doubles& row, double about = 0, int power = 1) {
+  const Doubles logs = exact_log_softmax(row);
+  double sum = 0;
+  for (std::size_t i = 0; i < logs.size(); ++i)
+    sum += std::exp(logs[i]) * std::pow(static_cast<double>(i) - about, power);
+  return sum;
+}
+
+// What the forecast's term gains for each atom that the row's mean rises.
+double mean_term_slope(const Lesson& lesson, const Support& support, const Doubles& row) {
+  const double mean = exact_moment(row);
+  const double error = (mean - (lesson.expected_mean - support.vmin) / support.step()) / checked_mean_unit;
+  return 2 * std::clamp(error, -8.0, 8.0) / std::sqrt(1 + exact_moment(row, mean, 2));
+}
+
 // `outputs` starts at the sample's trained row.
 std::vector<Lesson> lessons_of(const PopulationShape& shape, const ActionRule& rule, const Sample& sample,
-                               std::span<const float> outputs) {
+                               std::span<const float> expected, std::span<const float> outputs) {
   const nn::RowCounts rows = training_rows(shape);
   const std::size_t size = shape.head.outputs();
   const std::size_t target_row = rows.trained + rows.inferred;
@@ -92,6 +109,10 @@ std::vector<Lesson> lessons_of(const PopulationShape& shape, const ActionRule& r
     const Doubles frozen(at_next(target_row).begin(), at_next(target_row).end());
     aim_lesson(lesson, shape.head, rule.support, exact_row(shape.head, frozen, static_cast<std::size_t>(best)),
                sample.rewards[pair], sample.discount);
+    if (shape.learns_forecast) {
+      lesson.expected_mean = std::inner_product(lesson.masses.begin(), lesson.masses.end(), lesson.returns.begin(),
+                                                double{expected[pair]} - sample.rewards[pair]);
+    }
     lessons.push_back(std::move(lesson));
   }
   return lessons;
@@ -103,24 +124,29 @@ struct ExactBatch {
   Doubles values;
   Doubles clipped;  // low, high
 
-  void add(const PopulationShape& shape, const ActionRule& rule, const Sample& sample, std::span<const float> outputs) {
-    const std::vector<Lesson> lessons = lessons_of(shape, rule, sample, outputs);
+  void add(const PopulationShape& shape, const ActionRule& rule, const Sample& sample, std::span<const float> expected,
+           std::span<const float> outputs) {
+    const std::vector<Lesson> lessons = lessons_of(shape, rule, sample, expected, outputs);
     const double share = 1 / static_cast<double>(lessons.size());
     const std::size_t size = shape.head.outputs();
     double loss = 0;
     Doubles slopes(training_rows(shape).variants * size);
     for (const Lesson& lesson : lessons) {
       Doubles now(outputs.data() + lesson.variant * size, outputs.data() + (lesson.variant + 1) * size);
+      const Doubles present = exact_row(shape.head, now, lesson.action);
+      const double slope = shape.learns_forecast ? mean_term_slope(lesson, rule.support, present) : 0;
       const auto loss_with = [&](std::size_t i, double change) {
         now[i] = outputs[lesson.variant * size + i] + change;
-        return share * lesson_loss(lesson, shape.head, rule.support, exact_row(shape.head, now, lesson.action));
+        const Doubles row = exact_row(shape.head, now, lesson.action);
+        const double mean_term = slope == 0 ? 0 : slope * exact_moment(row);
+        return share * (lesson_loss(lesson, shape.head, rule.support, row) + mean_term);
       };
       for (std::size_t i = 0; i < size; ++i) {
         if (!shape.head.dueling && i / shape.head.row() != lesson.action) continue;
         slopes[lesson.variant * size + i] += (loss_with(i, 1e-6) - loss_with(i, -1e-6)) / 2e-6;
         now[i] = outputs[lesson.variant * size + i];
       }
-      loss += loss_with(0, 0);
+      loss += share * lesson_loss(lesson, shape.head, rule.support, present);
     }
     losses.push_back(loss);
     for (const double slope : slopes) gradients.push_back(slope * sample.weight / static_cast<double>(shape.batch));
@@ -167,6 +193,8 @@ std::vector<kernels::Check> check_learner(const kernels::Device& device, const A
   batch.outputs.write(outputs);
   batch.output_gradients.write(random_outputs(batch.output_gradients.size(), 3));  // all must be overwritten
   learner.samples.write(samples);
+  const std::vector<float> expected = random_outputs(learner.expected_rewards.size(), 4);
+  if (shape.learns_forecast) learner.expected_rewards.write(expected);
   kernels::Plan plan(device);
   learner.record(plan, batch);
   plan.run();
@@ -176,6 +204,7 @@ std::vector<kernels::Check> check_learner(const kernels::Device& device, const A
     const std::size_t agent = i / shape.batch;
     const std::size_t row = agent * batch.rows.total() + i % shape.batch;
     exact.add(shape, action_rule(specs[agent], checked_support(spec)), samples[i],
+              std::span(expected).subspan(i * (expected.size() / samples.size())),
               std::span(outputs).subspan(row * batch.rows.variants * shape.head.outputs()));
   }
   ExactBatch found;

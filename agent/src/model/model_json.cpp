@@ -30,6 +30,43 @@ void each_field(T& value, Field field) {
     field("cvar_alpha", value.choice.cvar_alpha);
     field("long_only", value.long_only);
     field("features", value.features);
+    field("forecast", value.forecast, std::nullopt);
+  } else if constexpr (std::is_same_v<Plain, Forecast>) {
+    field("features", value.features);
+    field("terms", value.terms);
+    field("mean", value.mean);
+    field("ahead", value.ahead);
+    field("log_scale", value.log_scale);
+    field("quantiles", value.quantiles);
+    field("encoder", value.encoder);
+    field("sigma_feature", value.sigma_feature);
+    field("sigma_centre", value.sigma_centre);
+    field("sigma_deviation", value.sigma_deviation);
+    field("passed", value.passed);
+    field("move_unit", value.move_unit);
+    field("input_centre", value.scaler.centre);
+    field("input_scale", value.scaler.scale);
+    field("bars", value.findings.bars);
+    field("degrees", value.findings.degrees);
+    field("models", value.findings.models);
+    field("mean_over_centre", value.findings.mean_over_centre);
+    field("skewed", value.findings.skewed);
+    field("shares", value.findings.features);
+    field("engine", value.findings.engine);
+    field("warnings", value.findings.warnings);
+  } else if constexpr (std::is_same_v<Plain, Warning>) {
+    field("code", value.code);
+    field("message", value.message);
+  } else if constexpr (std::is_same_v<Plain, ForecastTerm>) {
+    field("first", value.first);
+    field("second", value.second);
+  } else if constexpr (std::is_same_v<Plain, ForecastFindings::Candidate>) {
+    field("name", value.name);
+    field("weight", value.weight);
+    field("gain", value.gain);
+  } else if constexpr (std::is_same_v<Plain, ForecastFindings::Share>) {
+    field("name", value.name);
+    field("share", value.share);
   } else if constexpr (std::is_same_v<Plain, ValueHead>) {
     field("algorithm", value.algorithm);
     field("atoms", value.atoms);
@@ -44,6 +81,7 @@ void each_field(T& value, Field field) {
     field("set", value.set);
     field("extra", value.extra);
     field("volatility_scaled", value.volatility_scaled);
+    field("horizon", value.horizon, std::size_t{0});
   } else if constexpr (std::is_same_v<Plain, nn::NetworkSpec>) {
     field("window", value.window);
     field("features", value.features);
@@ -156,21 +194,28 @@ std::string differing_setting(const SettingsJson& saved, const SettingsJson& wan
   return {};
 }
 
-}  // namespace
-
-std::string settings_json(const Model& model) {
-  return encode_setting(model).dump(-1, ' ', false, SettingsJson::error_handler_t::replace);
+template <typename T>
+std::string to_settings(const T& value) {
+  return encode_setting(value).dump(-1, ' ', false, SettingsJson::error_handler_t::replace);
 }
 
-Model parse_settings(const std::string& json) {
-  Model model;
+template <typename T>
+T from_settings(const std::string& json) {
+  T value;
   try {
-    decode_setting(SettingsJson::parse(json), model, "model", 0);
+    decode_setting(SettingsJson::parse(json), value, "model", 0);
   } catch (const SettingsJson::exception& error) {
     throw InputError(fmt::format("its settings are wrong ({})", error.what()));
   }
-  return model;
+  return value;
 }
+
+}  // namespace
+
+std::string settings_json(const Model& model) { return to_settings(model); }
+std::string settings_json(const Forecast& forecast) { return to_settings(forecast); }
+Model parse_settings(const std::string& json) { return from_settings<Model>(json); }
+Forecast parse_forecast_settings(const std::string& json) { return from_settings<Forecast>(json); }
 
 std::string first_difference(const nn::NetworkSpec& saved, const nn::NetworkSpec& wanted) {
   return differing_setting(encode_setting(saved), encode_setting(wanted), "network");

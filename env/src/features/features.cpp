@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "barq/env/market.hpp"
 #include "barq/kernels/error.hpp"
+#include "features/forecast_columns.hpp"
 #include "features/groups.hpp"
 
 namespace barq::env {
@@ -31,6 +33,9 @@ const FeatureGroup& feature_group(const std::string& name) {
 void check_feature_settings(const FeatureSettings& settings) {
   if (settings.window < 1 || settings.window > max_window) {
     throw InputError(fmt::format("features.window is {}: choose from 1 to {}", settings.window, max_window));
+  }
+  if (settings.horizon > max_horizon) {
+    throw InputError(fmt::format("the forecast's horizon is {}: choose from 0 to {}", settings.horizon, max_horizon));
   }
   if (settings.set.empty() && settings.extra.empty()) {
     throw InputError(fmt::format("features.set is empty: choose from {}", fmt::join(feature_groups(), ", ")));
@@ -81,6 +86,8 @@ std::vector<series::Series> feature_columns(const Bars& bars, Range range, const
       throw InputError(fmt::format("features.extra names '{}', but the bars have no such column", name));
     add({column->values.data() + range.begin, column->values.data() + range.end}, name, false);
   }
+  for (series::Series& values : compute_forecast_columns(prices, settings.horizon))
+    columns.push_back(std::move(values));
   return columns;
 }
 
@@ -109,10 +116,21 @@ std::vector<FeatureInfo> describe_features(const FeatureSettings& settings) {
   };
   for (const std::string& name : settings.set) {
     const FeatureGroup& group = feature_group(name);
-    for (const FeatureInfo& feature : group.features) add(feature, name, group.price_distance);
+    for (FeatureInfo feature : group.features) {
+      feature.role = group.role;
+      add(std::move(feature), name, group.price_distance);
+    }
   }
-  for (const std::string& name : settings.extra) add({name, fmt::format("column(\"{}\")", name)}, name, false);
+  for (const std::string& name : settings.extra) {
+    const FeatureRole role = name == cost_column ? FeatureRole::cost : FeatureRole::given;
+    add({name, fmt::format("column(\"{}\")", name), 0, role}, name, false);
+  }
+  for (FeatureInfo& feature : describe_forecast_columns(settings.horizon)) result.push_back(std::move(feature));
   return result;
+}
+
+std::string feature_notation(const FeatureSettings& settings) {
+  return feature_notation() + forecast_notation(settings.horizon);
 }
 
 std::size_t warm_up(const FeatureSettings& settings) {

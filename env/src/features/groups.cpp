@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace barq::env {
 namespace {
@@ -10,7 +9,6 @@ namespace {
 using series::Series;
 
 constexpr std::size_t volume_mean_bars = 16;
-constexpr std::size_t minutes_per_week = 10080;
 
 std::vector<Series> candle_features(const series::Prices& p) {
   const auto each = [&](auto value) { return series::generate(p.size(), value); };
@@ -30,21 +28,9 @@ std::vector<Series> volume_features(const series::Prices& prices) {
 }
 
 std::vector<Series> clock_features(const series::Prices& prices) {
-  static const Series sines = series::generate(minutes_per_week, [](std::size_t minute) {
-    return std::sin(2 * std::numbers::pi * static_cast<double>(minute) / minutes_per_week);
-  });
-  constexpr std::size_t quarter_turn = minutes_per_week / 4;
-  std::vector<Series> result(4, Series(prices.size()));
-  for (std::size_t bar = 0; bar < prices.size(); ++bar) {
-    const auto minute = static_cast<std::size_t>(second_of_day(prices.time[bar]) / 60);
-    const std::size_t day_phase = minute * 7;
-    const std::size_t week_phase = static_cast<std::size_t>(weekday(prices.time[bar])) * 1440 + minute;
-    result[0][bar] = sines[day_phase];
-    result[1][bar] = sines[(day_phase + quarter_turn) % minutes_per_week];
-    result[2][bar] = sines[week_phase];
-    result[3][bar] = sines[(week_phase + quarter_turn) % minutes_per_week];
-  }
-  return result;
+  using series::quarter_turn;
+  return {series::day_wave(prices, 1, 0), series::day_wave(prices, 1, quarter_turn), series::week_wave(prices, 0),
+          series::week_wave(prices, quarter_turn)};
 }
 
 std::vector<Series> macd_features(const series::Prices& prices) {
@@ -69,15 +55,21 @@ const std::vector<FeatureGroup>& all_feature_groups() {
         {"upper_shadow", "(high - max(open, close))"},
         {"lower_shadow", "(min(open, close) - low)"},
         {"range", "(high - low)"}},
-       candle_features},
-      {"volume", false, {{"volume", "ln(1 + volume / mean(volume, 16))", volume_mean_bars - 1}}, volume_features},
+       candle_features,
+       FeatureRole::unused},
+      {"volume",
+       false,
+       {{"volume", "ln(1 + volume / mean(volume, 16))", volume_mean_bars - 1}},
+       volume_features,
+       FeatureRole::unused},
       {"clock",
        false,
        {{"day_sin", "sin(2 * pi * minute / 1440)"},
         {"day_cos", "cos(2 * pi * minute / 1440)"},
         {"week_sin", "sin(2 * pi * (1440 * weekday + minute) / 10080)"},
         {"week_cos", "cos(2 * pi * (1440 * weekday + minute) / 10080)"}},
-       clock_features},
+       clock_features,
+       FeatureRole::unused},
       {"rsi",
        false,
        {{"rsi",

@@ -14,6 +14,7 @@ struct FeatureGroup {
   bool price_distance = false;  ///< its values are then divided by a basis point of the close, or by volatility
   std::vector<FeatureInfo> features;
   std::vector<series::Series> (*compute)(const series::Prices&) = nullptr;
+  FeatureRole role = FeatureRole::given;
 };
 
 const std::vector<FeatureGroup>& all_feature_groups();

@@ -1,9 +1,13 @@
 #include "features/series.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
+#include <string>
 
 #include "barq/env/indicators.hpp"
+#include "barq/kernels/error.hpp"
 
 namespace barq::env::series {
 namespace {
@@ -17,6 +21,15 @@ std::span<const T> stretch(const std::vector<T>& column, Range range) {
   return column.empty() ? std::span<const T>{} : std::span<const T>(column.data() + range.begin, range.size());
 }
 
+double sine_at(std::size_t phase) {
+  static const Series sines = generate(whole_turn, [](std::size_t minute) {
+    return std::sin(2 * std::numbers::pi * static_cast<double>(minute) / whole_turn);
+  });
+  return sines[phase % whole_turn];
+}
+
+std::size_t minute_of_day(Time time) { return static_cast<std::size_t>(second_of_day(time) / 60); }
+
 }  // namespace
 
 Prices::Prices(const Bars& bars, Range range)
@@ -28,6 +41,9 @@ Prices::Prices(const Bars& bars, Range range)
       volume(stretch(bars.volume, range)) {}
 
 Series trailing_mean(std::span<const double> values, std::size_t length, double decay) {
+  if (!std::has_single_bit(length)) {
+    throw Error("a trailing mean cannot span " + std::to_string(length) + " bars: give it a power of two");
+  }
   // A sum over 2n bars is the sum over n, plus decay^n times that sum n bars earlier: log2(length) passes.
   Series sums(values.begin(), values.end());
   Series doubled(sums.size());
@@ -46,6 +62,18 @@ Series trailing_mean(std::span<const double> values, std::size_t length, double 
   }
   for (; bar < sums.size(); ++bar) sums[bar] /= weight;
   return sums;
+}
+
+Series day_wave(const Prices& prices, std::size_t cycles, std::size_t phase) {
+  return generate(prices.size(),
+                  [&](std::size_t bar) { return sine_at(7 * cycles * minute_of_day(prices.time[bar]) + phase); });
+}
+
+Series week_wave(const Prices& prices, std::size_t phase) {
+  return generate(prices.size(), [&](std::size_t bar) {
+    const Time time = prices.time[bar];
+    return sine_at(static_cast<std::size_t>(weekday(time)) * 1440 + minute_of_day(time) + phase);
+  });
 }
 
 Series true_range(const Prices& prices) {

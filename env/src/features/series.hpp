@@ -35,8 +35,16 @@ Series generate(std::size_t bars, Value value) {
   return result;
 }
 
-/// The mean of the last `length` values (a power of two), with weight decay^age.
+/// The mean of the last `length` values, with weight decay^age. Throws Error unless `length` is a power of two.
 Series trailing_mean(std::span<const double> values, std::size_t length, double decay = 1);
+
+/// A phase counts minutes of a week, which is one whole turn.
+inline constexpr std::size_t whole_turn = 10080;
+inline constexpr std::size_t quarter_turn = whole_turn / 4;
+
+/// Sines of the bars' times, with `cycles` a day or with one a week.
+Series day_wave(const Prices& prices, std::size_t cycles, std::size_t phase);
+Series week_wave(const Prices& prices, std::size_t phase);
 
 Series true_range(const Prices& prices);
 Series atr(const Prices& prices);

@@ -1,6 +1,7 @@
 #include "barq/env/synthetic.hpp"
 
 #include "barq/kernels/random.hpp"
+#include "market/faint_trend.hpp"
 #include "market/require.hpp"
 
 namespace barq::env {
@@ -15,14 +16,16 @@ struct KindDefaults {
 };
 
 const KindDefaults& defaults_of(SyntheticKind kind) {
-  static constexpr std::array<KindDefaults, 5> table{{{2.5, 1, 5e-4}, {3, 5, 0}, {2, 12, 0}, {4, 1, 0}, {0, 1, 1e-4}}};
+  static constexpr std::array<KindDefaults, 6> table{
+      {{2.5, 1, 5e-4}, {3, 5, 0}, {2, 12, 0}, {4, 1, 0}, {0, 1, 1e-4}, {0, 24, 2e-5}}};
   return table.at(static_cast<std::size_t>(kind));
 }
 
 /// What a market's rule adds to one bar, in basis points.
 struct RuleEffect {
   double move = 0;
-  double tail = 0;  ///< positive lengthens the lower shadow, negative the upper
+  double tail = 0;   ///< positive lengthens the lower shadow, negative the upper
+  double noise = 1;  ///< this bar's deviation over the usual one
 };
 
 /// The hidden state of a synthetic market.
@@ -32,11 +35,13 @@ class HiddenRule {
       : settings_(settings),
         drift_(settings.drift.value_or(defaults_of(settings.kind).drift)),
         lag_(settings.lag.value_or(defaults_of(settings.kind).lag)),
-        marker_age_(lag_) {}
+        marker_age_(lag_),
+        trend_(settings.sharpe, lag_) {}
 
   /// The mean move of the bar that follows `bars`. Everything it reads shows in them.
   double expected_move(const Bars& bars) const {
     if (settings_.kind == SyntheticKind::noise) return drift_;
+    if (settings_.kind == SyntheticKind::faint) return drift_ + settings_.noise * trend_.drift();
     if (settings_.kind == SyntheticKind::crash) {
       return (1 - settings_.crash_chance) * drift_ - settings_.crash_chance * settings_.crash_size;
     }
@@ -62,9 +67,24 @@ class HiddenRule {
         return {move, 3 * sign_ * settings_.noise};
       case SyntheticKind::crash:
         return {chance < settings_.crash_chance ? -settings_.crash_size : drift_};
+      case SyntheticKind::faint:
+        return {.move = move, .noise = trend_.draw_deviation(bars.size() % 24, random)};
       default:
         return {move};
     }
+  }
+
+  /// Takes in the newest bar's body, in basis points.
+  void observe(double body) {
+    if (settings_.kind == SyntheticKind::faint) trend_.observe(body / settings_.noise);
+  }
+
+  /// A faint drift pays a trade only when it is clear, so until then the trader stays as before.
+  Action informed(const Bars& bars, Action before) const {
+    const double expected = expected_move(bars);
+    const double band = settings_.kind == SyntheticKind::faint ? settings_.noise * trend_.usual_drift() / 2 : 0;
+    if (std::abs(expected) < band) return before;
+    return expected > 0 ? Action::buy : (expected < 0 ? Action::sell : Action::flat);
   }
 
  private:
@@ -73,6 +93,7 @@ class HiddenRule {
   std::size_t lag_;
   std::size_t marker_age_;
   double sign_ = 0;
+  FaintTrend trend_;
 };
 
 Time weekday_hour(std::size_t bar) {
@@ -83,9 +104,9 @@ Time weekday_hour(std::size_t bar) {
 
 /// A shadow's length in basis points. A random walk's is that of a Brownian bridge, so that no stop or target has an
 /// edge in it either. The others' are short, so that a marked shadow is never mistaken.
-double plain_shadow(const SyntheticSettings& settings, double body, double uniform) {
-  if (settings.kind != SyntheticKind::noise) return 0.5 * settings.noise * uniform;
-  return (std::sqrt(body * body - 2 * settings.noise * settings.noise * std::log(uniform)) - std::abs(body)) / 2;
+double plain_shadow(SyntheticKind kind, double noise, double body, double uniform) {
+  if (kind != SyntheticKind::noise && kind != SyntheticKind::faint) return 0.5 * noise * uniform;
+  return (std::sqrt(body * body - 2 * noise * noise * std::log(uniform)) - std::abs(body)) / 2;
 }
 
 double on_synthetic_grid(double price) { return std::round(price * 1e5) / 1e5; }
@@ -113,6 +134,8 @@ void validate(const SyntheticSettings& settings) {
                   settings.crash_size, "from 0 to 5000 basis points");
   require_setting(settings.crash_chance >= 0 && settings.crash_chance <= 1, "data.synthetic.crash_chance",
                   settings.crash_chance, "from 0 to 1");
+  require_setting(settings.sharpe >= 0 && settings.sharpe <= 10, "data.synthetic.sharpe", settings.sharpe,
+                  "from 0 to 10");
 }
 
 SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t seed) {
@@ -127,7 +150,8 @@ SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t 
   double open = 100;
   for (std::size_t bar = 0; bar < settings.bars; ++bar) {
     const RuleEffect effect = rule.next(bars, random);
-    const double body = effect.move + settings.noise * random.normal();
+    const double noise = settings.noise * effect.noise;
+    const double body = effect.move + noise * random.normal();
     const double close = on_synthetic_grid(open * (1 + 1e-4 * body));
     // Below these bounds the price grid would swallow the moves; above them a float would not hold the price.
     if (close < 0.01 || close > 1e30) {
@@ -136,8 +160,8 @@ SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t 
                       "data.synthetic.drift or data.synthetic.noise",
                       to_string(settings.kind), close, bar));
     }
-    const double upper = plain_shadow(settings, body, random.uniform()) + std::max(-effect.tail, 0.0);
-    const double lower = plain_shadow(settings, body, random.uniform()) + std::max(effect.tail, 0.0);
+    const double upper = plain_shadow(settings.kind, noise, body, random.uniform()) + std::max(-effect.tail, 0.0);
+    const double lower = plain_shadow(settings.kind, noise, body, random.uniform()) + std::max(effect.tail, 0.0);
     bars.time.push_back(weekday_hour(bar));
     bars.open.push_back(open);
     bars.high.push_back(std::max({open, close, on_synthetic_grid(std::max(open, close) * (1 + 1e-4 * upper))}));
@@ -146,8 +170,8 @@ SyntheticMarket make_synthetic(const SyntheticSettings& settings, std::uint64_t 
     bars.volume.push_back(500 + random.below(1000));
     open = close;
 
-    const double expected = rule.expected_move(bars);
-    market.informed.push_back(expected > 0 ? Action::buy : (expected < 0 ? Action::sell : Action::flat));
+    rule.observe(body);
+    market.informed.push_back(rule.informed(bars, bar == 0 ? Action::flat : market.informed.back()));
   }
   return market;
 }

@@ -13,7 +13,7 @@ namespace barq::nn {
 
 struct FileKind {
   std::string_view name;  ///< "model" or "checkpoint"
-  int format = 1;
+  int format = 1;         ///< The one to write, or the newest to read.
   std::string_view mend;  ///< What to do about a damaged one.
 };
 

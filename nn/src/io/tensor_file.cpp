@@ -180,8 +180,11 @@ TensorFile parse_tensor_file(std::span<const std::byte> bytes, const FileKind& k
     throw InputError(
         fmt::format("{} is a '{}', not a barq {}. Check the path", name, file.metadata["kind"], kind.name));
   }
-  if (file.metadata["format"] != std::to_string(kind.format)) {
-    throw InputError(fmt::format("{} is a {} of format {}, but this barq reads format {}. Use a newer barq", name,
+  bool known = false;
+  for (int format = 1; format <= kind.format; ++format)
+    known = known || file.metadata["format"] == std::to_string(format);
+  if (!known) {
+    throw InputError(fmt::format("{} is a {} of format {}, but this barq reads up to format {}. Use a newer barq", name,
                                  kind.name, file.metadata["format"], kind.format));
   }
   return file;

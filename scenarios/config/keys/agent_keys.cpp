@@ -55,6 +55,9 @@ void add_agent_keys(KeyTable& keys) {
   using agent::Algorithm;
   using agent::Choice;
   keys.section("agent", "What the agent learns, and how it chooses.");
+  keys.add("agent.forecast", BARQ_FIELD(forecast), truth().or_auto(),
+           "Whether the agent learns from a forecast of the next move; auto is true where the other keys allow it.");
+  keys.in_format_1("agent.forecast", "false");
   keys.add("agent.algorithm", BARQ_FIELD(agent.algorithm), choice<Algorithm>(),
            "A distribution over atoms or, as baselines, one mean or quantiles.");
   keys.add("agent.gamma", BARQ_FIELD(agent.gamma), number(0, 1), "The discount for each bar.");

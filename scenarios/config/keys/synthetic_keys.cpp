@@ -27,13 +27,15 @@ void add_synthetic_keys(KeyTable& keys) {
   keys.add("data.synthetic.drift", BARQ_FIELD(data.synthetic->drift), number(-500, 500).or_auto(),
            "Basis points a bar; auto is the kind's own.");
   keys.add("data.synthetic.lag", BARQ_FIELD(data.synthetic->lag), whole(1, env::max_window).or_auto(),
-           "How many bars back echo and recall look; auto is the kind's own.");
+           "How many bars back echo, recall and faint look; auto is the kind's own.");
   keys.add("data.synthetic.regime", BARQ_FIELD(data.synthetic->regime), number(1, 1e9),
            "The mean length of a toll regime, in bars.");
   keys.add("data.synthetic.crash_size", BARQ_FIELD(data.synthetic->crash_size), number(0, 5000),
            "A crash's fall, in basis points.");
   keys.add("data.synthetic.crash_chance", BARQ_FIELD(data.synthetic->crash_chance), number(0, 1),
            "The chance of a crash on each bar.");
+  keys.add("data.synthetic.sharpe", BARQ_FIELD(data.synthetic->sharpe), number(0, 10),
+           "The annual Sharpe ratio of faint's edge, before costs.");
   keys.derive_default("market.commission.rate", [](Scenario& scenario) {
     if (const auto& market = scenario.data.synthetic)
       scenario.market.commission.rate = synthetic_commission(market->kind);

@@ -10,6 +10,7 @@ showEvidence(report);
 showTrades(report);
 showCalendar(report);
 showSearch(report);
+showForecast(report);
 showLearning(report);
 showOutlook(report, picker);
 showCalibration(report);

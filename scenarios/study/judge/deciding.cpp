@@ -20,7 +20,9 @@ PolicyView view_policy(const agent::Policy& policy, const env::Market& market, e
                   .choice = model.choice,
                   .gamma = model.gamma,
                   .seeds = model.weights.size(),
-                  .calibration = policy.calibration(market, range, decisions)};
+                  .calibration = policy.calibration(market, range, decisions),
+                  .forecast_coverage = policy.forecast_coverage(range)};
+  if (model.forecast) view.forecast = model.forecast->findings;
 
   const std::vector<agent::Situation> all = policy.situations(market, range, decisions);
   const std::size_t count = std::min(most_glimpses, all.size());

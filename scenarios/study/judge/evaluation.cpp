@@ -80,7 +80,8 @@ Deployment Deployment::of(agent::Model trained, std::filesystem::path model_file
 
 std::size_t Deployment::bars_needed() const {
   std::size_t needed = env::bars_needed(model.features);
-  if (reads_cost(model.features)) needed = std::max(needed, scenario.reward.volatility_period + model.network.window);
+  if (reads_cost(model.features))
+    needed = std::max(needed, scenario.reward.volatility_period + static_cast<std::size_t>(model.features.window));
   for (const Symbol& symbol : source.symbols) {
     if (agent_of_symbol(model, symbol.name)->head.reads_profit)
       needed = std::max(needed, scenario.rules_of(symbol.name).warm_up());

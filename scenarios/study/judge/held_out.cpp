@@ -48,8 +48,25 @@ std::optional<Warning> unfair_search_warning(const TuneSpec& tune) {
                   fmt::join(keys, ", "))};
 }
 
+/// Staying out scores 0, which beats every trial that lost. So does one lucky trade.
+std::optional<Warning> hardly_traded_warning(const Search& search) {
+  constexpr std::size_t few_trades = 5;
+  const auto is_idle = [](const TrialRow& row) { return row.validation && row.validation->trades < few_trades; };
+  const auto idle = std::ranges::count_if(search.rows, is_idle);
+  const auto scored =
+      std::ranges::count_if(search.rows, [](const TrialRow& row) { return row.validation.has_value(); });
+  const bool winner_is_idle = is_idle(search.rows[search.winners.back()]);
+  if (!winner_is_idle && 2 * idle <= scored) return std::nullopt;
+  return Warning{
+      "hardly_traded",
+      fmt::format("{} of {} trials{} made fewer than {} trades on the validation bars, so the search says little "
+                  "of which settings are better. There may be no edge that pays these costs.",
+                  idle, scored, winner_is_idle ? ", the winner among them," : "", few_trades)};
+}
+
 std::vector<Warning> search_warnings(const Search& search) {
   std::vector<Warning> warnings;
+  if (const auto idle = hardly_traded_warning(search)) warnings.push_back(*idle);
   if (search.diverged > 0) {
     warnings.push_back(
         {"diverged", fmt::format("{} of {} trials diverged; trials.csv marks them.", search.diverged, search.trials)});
@@ -118,6 +135,7 @@ Outcome evaluate_winners(const Design& design, Search search, const Scheduler& s
   if (const auto unfair = unfair_search_warning(design.scenario.tune)) result.warnings.push_back(*unfair);
   if (overlap) add_overlap(result, *overlap);
   add_look(result, basket);
+  if (last_winner.forecast_off) warnings.push_back(*last_winner.forecast_off);
   add_warnings(result, warnings);
   if (design.searches()) {
     for (Warning& warning : search_warnings(search)) result.warnings.push_back(std::move(warning));

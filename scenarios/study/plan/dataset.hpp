@@ -18,6 +18,7 @@ struct Dataset {
   std::shared_ptr<const agent::Model> start;  ///< The model that training starts from, whose scaler is kept; or null.
   std::shared_ptr<const Terms> costs;         ///< Where the features hold the market's cost; else null.
 
+  bool forecasts() const { return features.horizon > 0; }
   std::size_t symbols() const { return source->symbols.size(); }
   const env::Bars& calendar() const { return *source->bars; }
   const env::Bars& bars(std::size_t symbol) const { return *source->symbols[symbol].bars; }

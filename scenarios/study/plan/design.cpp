@@ -9,8 +9,9 @@
 #include <utility>
 
 #include "config/load.hpp"
+#include "study/plan/forecasting.hpp"
 #include "study/store/run_folder.hpp"
-#include "study/train/job.hpp"
+#include "study/train/first_stage.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -35,10 +36,12 @@ class DatasetLibrary {
   }
 
   /// `layout` decides where the parts lie.
-  std::shared_ptr<const Dataset> dataset(const Scenario& scenario, const env::FeatureSettings& layout) {
+  std::shared_ptr<const Dataset> dataset(const Scenario& scenario, const env::FeatureSettings& layout,
+                                         std::optional<Warning>& forecast_off) {
     Dataset wanted{.source = source(scenario), .features = scenario.features, .start = start_model(scenario)};
     wanted.splits = env::make_splits(wanted.calendar(), scenario.split, layout);
     if (reads_cost(wanted.features)) wanted.costs = terms(scenario);
+    forecast_off = plan_forecast(scenario, wanted);
     for (const auto& known : datasets_) {
       if (*known == wanted) return known;
     }
@@ -86,7 +89,7 @@ void attach_data(Trial& trial, DatasetLibrary& library, const env::FeatureSettin
   require_known_symbols(scenario, *library.source(scenario));
   trial.terms = library.terms(scenario);
   trial.terms->basket();  // refuses rules that do not suit the prices
-  trial.data = library.dataset(scenario, scenario.split.walk_forward ? longest : scenario.features);
+  trial.data = library.dataset(scenario, scenario.split.walk_forward ? longest : scenario.features, trial.forecast_off);
   const env::Split& split = trial.data->splits.front();
   if (split.test.empty()) {
     throw InputError(
@@ -96,6 +99,7 @@ void attach_data(Trial& trial, DatasetLibrary& library, const env::FeatureSettin
     throw InputError("split.validation leaves no bars to choose a trial on. Give it a share, such as 0.1.");
   }
   if (trial.data->start) agent_spec({.trial = &trial});
+  if (trial.data->start && trial.data->forecasts()) forecast_settings({.trial = &trial});
   for (std::size_t fold = 0; fold < trial.data->splits.size(); ++fold) {
     if (!learning_symbols(*trial.data, fold).empty()) continue;
     throw InputError("No symbol has enough bars in the training part. Use longer histories, or change split.");
@@ -142,6 +146,7 @@ const Trial& Design::first_trial() const {
 std::vector<Warning> Design::warnings() const {
   std::vector<Warning> all = sources.front()->warnings;
   all.insert(all.end(), first_trial().terms->warnings.begin(), first_trial().terms->warnings.end());
+  if (const auto& off = first_trial().forecast_off; off && !searches()) all.push_back(*off);
   return all;
 }
 

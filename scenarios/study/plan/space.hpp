@@ -17,6 +17,7 @@ struct Trial {
   std::string refusal;              ///< Why the combination is invalid; empty when it is not.
   std::shared_ptr<const Dataset> data;
   std::shared_ptr<const Terms> terms;
+  std::optional<Warning> forecast_off;  ///< Why `auto` left the forecast off.
 
   bool skipped() const { return !refusal.empty(); }
 };

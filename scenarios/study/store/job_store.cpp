@@ -145,6 +145,20 @@ void JobStore::save(const Job& job, SavedJob saved) const {
   agent::save_checkpoint(checkpoint, path_of(job));
 }
 
+std::optional<agent::Forecast> JobStore::load_forecast(const std::string& name) const {
+  const std::filesystem::path path = folder_ / (name + ".safetensors");
+  if (memory_ || !std::filesystem::exists(path)) return std::nullopt;
+  return agent::load_forecast(path);
+}
+
+void JobStore::save_forecast(const std::string& name, const Job& job, const agent::Forecast& forecast) const {
+  if (memory_) return;
+  // Two ranks may fit the same forecast, so each writes it under the name of its own job first.
+  const std::filesystem::path own = folder_ / (job.name + "-forecast.tmp");
+  agent::save_forecast(forecast, own);
+  std::filesystem::rename(own, folder_ / (name + ".safetensors"));
+}
+
 void JobStore::refresh() const {
   if (memory_) return;
   if (!std::filesystem::is_directory(folder_)) {

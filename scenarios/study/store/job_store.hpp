@@ -4,12 +4,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "barq/agent/checkpoint.hpp"
+#include "barq/agent/forecast.hpp"
 #include "study/train/job.hpp"
 
 namespace barq::scenarios {
@@ -34,6 +36,10 @@ class JobStore {
   /// A job without a file has done nothing yet. Throws InputError for a damaged file.
   SavedJob load(const Job& job) const;
   void save(const Job& job, SavedJob saved) const;
+
+  /// Forecasts are kept only on disk. Loading throws InputError for a damaged file. `job` is one that needs it.
+  std::optional<agent::Forecast> load_forecast(const std::string& name) const;
+  void save_forecast(const std::string& name, const Job& job, const agent::Forecast& forecast) const;
 
   bool on_disk() const { return memory_ == nullptr; }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/value.hpp"
+#include "study/judge/forecast_words.hpp"
 #include "study/store/identity.hpp"
 
 namespace barq::scenarios {
@@ -107,6 +108,24 @@ Json of(const PolicyView& policy) {
           {"clipped_returns", of(calibration.clipped)},
           {"calibration",
            {{"samples", calibration.samples}, {"levels", calibration.levels}, {"coverage", calibration.coverage}}}};
+}
+
+Json of(const agent::ForecastFindings& findings, const std::vector<double>& coverage) {
+  Json forecast{{"beats_zero", findings.beats_zero()},
+                {"note", forecast_words(findings)},
+                {"bars", findings.bars},
+                {"degrees_of_freedom", findings.degrees},
+                {"mean_over_centre", findings.mean_over_centre},
+                {"skewed", findings.skewed},
+                {"models", Json::array()},
+                {"features", Json::array()},
+                {"calibration", {{"levels", agent::forecast_levels}, {"coverage", coverage}}}};
+  for (const auto& [name, weight, gain] : findings.models) {
+    forecast["models"].push_back({{"name", name}, {"weight", weight}, {"gain", gain}});
+  }
+  for (const auto& [name, share] : findings.features)
+    forecast["features"].push_back({{"name", name}, {"share", share}});
+  return forecast;
 }
 
 Json of(const Value& value) {
@@ -224,6 +243,7 @@ std::string summary_json(const Result& result) {
                      {"cvar_alpha", policy->choice.cvar_alpha},
                      {"gamma", policy->gamma}};
     out["support"] = of(*policy);
+    if (policy->forecast) out["forecast"] = of(*policy->forecast, policy->forecast_coverage);
     if (result.is_basket()) out["support"]["symbol"] = policy->symbol;
   }
   if (!result.training.empty()) out["training"] = of(result.training);

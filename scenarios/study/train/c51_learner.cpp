@@ -45,14 +45,14 @@ std::size_t largest_useful_population(const kernels::Device& device, const Job& 
   return static_cast<std::size_t>(std::clamp(agents, 1.0, static_cast<double>(most_agents_at_once)));
 }
 
-/// Why the first `count` agents do not fit the device; empty when they do.
-std::string why_too_large(const kernels::Device& device, const MemoryBudget& memory, const PopulationInputs& inputs,
-                          std::size_t count) {
-  constexpr const char* network_keys = "training.batch, features.window or network.width";
-  const auto specs = std::span(inputs.specs).first(count);
+constexpr const char* network_keys = "training.batch, features.window or network.width";
+
+/// Why what `measure` gives for `count` agents does not fit; empty when it does.
+std::string why_too_large(const kernels::Device& device, const MemoryBudget& memory, std::size_t count,
+                          const std::function<agent::MemoryNeed()>& measure) {
   agent::MemoryNeed need;
   try {
-    need = agent::Population::memory_need(device, inputs.histories, specs);
+    need = measure();
   } catch (const Error& error) {  // A buffer beyond what a kernel can index.
     return fmt::format("{} Lower {}, or agent.replay.capacity.", error.what(), network_keys);
   }
@@ -71,6 +71,14 @@ std::string why_too_large(const kernels::Device& device, const MemoryBudget& mem
                        as_memory(need.state_bytes / count), as_memory(memory.host_bytes), keys);
   }
   return {};
+}
+
+void require_forecast_memory(const kernels::Device& device, const MemoryBudget& memory, const Job& job) {
+  std::size_t bars = 0;
+  for (const std::size_t symbol : job.symbols()) bars += job.trial->data->split(job.fold, symbol).train.size();
+  const std::string reason =
+      why_too_large(device, memory, 1, [&] { return agent::forecast_memory(device, forecast_settings(job), bars); });
+  if (!reason.empty()) throw InputError(reason);
 }
 
 void pretrain_agents(const kernels::Device& device, const agent::PretrainSettings& settings, PopulationInputs& inputs,
@@ -124,8 +132,9 @@ class C51Group final : public AgentGroup {
 
 bool C51Learner::compatible(const Job& one, const Job& other) const {
   const bool same_rules = one.trial == other.trial && (one.symbol == other.symbol || one.scenario().symbols.empty());
-  return same_rules || (one.scenario().pretrain == other.scenario().pretrain &&
-                        agent::shape_of(agent_spec(one)) == agent::shape_of(agent_spec(other)));
+  return same_rules ||
+         (one.scenario().pretrain == other.scenario().pretrain && one.scenario().network == other.scenario().network &&
+          agent::shape_of(agent_spec(one)) == agent::shape_of(agent_spec(other)));
 }
 
 std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
@@ -134,11 +143,14 @@ std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
   jobs = jobs.first(kernels::ceil_div(jobs.size(), groups));
   jobs = jobs.first(jobs_that_the_host_holds(memory_, jobs));
 
-  const PopulationInputs inputs(jobs);
+  if (jobs.front().trial->data->forecasts()) require_forecast_memory(device_, memory_, jobs.front());
+  const PopulationInputs inputs(jobs, blank_inputs);
   std::size_t fitting = 0;
   std::size_t too_many = jobs.size() + 1;
   for (std::size_t count = jobs.size(); count > fitting; count = (fitting + too_many) / 2) {
-    const std::string reason = why_too_large(device_, memory_, inputs, count);
+    const std::string reason = why_too_large(device_, memory_, count, [&] {
+      return agent::Population::memory_need(device_, inputs.histories, std::span(inputs.specs).first(count));
+    });
     if (count == 1 && !reason.empty()) throw InputError(reason);
     (reason.empty() ? fitting : too_many) = count;
   }
@@ -146,7 +158,9 @@ std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
 }
 
 std::unique_ptr<AgentGroup> C51Learner::start(std::span<const Job> jobs, bool fresh, const Monitor& monitor) {
-  auto inputs = std::make_unique<PopulationInputs>(jobs);
+  auto inputs = std::make_unique<PopulationInputs>(jobs, [&](const Job& job) {
+    return job.trial->data->forecasts() ? first_stages_.agent_inputs(job, monitor) : plain_inputs(job);
+  });
   const agent::PretrainSettings& pretraining = jobs.front().scenario().pretrain;
   if (fresh && pretraining.updates > 0) pretrain_agents(device_, pretraining, *inputs, monitor);
   return std::make_unique<C51Group>(device_, std::move(inputs));
@@ -154,7 +168,12 @@ std::unique_ptr<AgentGroup> C51Learner::start(std::span<const Job> jobs, bool fr
 
 agent::Model C51Learner::empty_model(const Job& job, const JobRecord& record) {
   const Dataset& data = *job.trial->data;
-  return agent::make_model(agent_spec(job), record.support, data.features, scaled_features(job).scaler);
+  if (!data.forecasts())
+    return agent::make_model(agent_spec(job), record.support, data.features, scaled_features(job).scaler);
+  const FirstStages::Fitted& fitted = first_stages_.fitted(job);
+  agent::Model model = agent::make_model(agent_spec(job), record.support, data.features, fitted.scaler);
+  model.forecast = fitted.forecast;
+  return model;
 }
 
 }  // namespace barq::scenarios

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "study/train/first_stage.hpp"
 #include "study/train/learner.hpp"
 #include "study/train/memory.hpp"
 
@@ -10,7 +11,8 @@ namespace barq::scenarios {
 /// Trains jobs as populations of the agent library.
 class C51Learner final : public Learner {
  public:
-  C51Learner(kernels::Device device, MemoryBudget memory) : device_(std::move(device)), memory_(memory) {}
+  C51Learner(kernels::Device device, MemoryBudget memory, const JobStore& store)
+      : device_(std::move(device)), memory_(memory), first_stages_(device_, memory.device_bytes, store) {}
 
   bool compatible(const Job& one, const Job& other) const override;
   std::size_t jobs_that_fit(std::span<const Job> jobs) override;
@@ -20,6 +22,7 @@ class C51Learner final : public Learner {
  private:
   kernels::Device device_;
   MemoryBudget memory_;
+  FirstStages first_stages_;
 };
 
 }  // namespace barq::scenarios

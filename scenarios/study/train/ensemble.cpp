@@ -17,7 +17,7 @@ Ensemble gather_seeds(std::span<const Job> jobs, const Scheduler& scheduler) {
   for (const Job& job : jobs) {
     const SavedJob saved = scheduler.store.load(job);
     const JobRecord& record = saved.record;
-    const CurvePoint* chosen = chosen_point(job.scenario(), record);
+    const CurvePoint* chosen = chosen_point(job, record);
     if (!record.finished || chosen == nullptr) throw Error(fmt::format("{} has not finished training.", job.name));
     ensemble.training.push_back({job.fold, job.seed, record.curve, record.diverged ? 0 : chosen->update,
                                  record.diverged, record.stopped_early,
@@ -28,7 +28,9 @@ Ensemble gather_seeds(std::span<const Job> jobs, const Scheduler& scheduler) {
     }
     if (ensemble.seeds.empty()) {
       ensemble.model = scheduler.learner.empty_model(job, record);
-      ensemble.engine = record.engine;
+      const std::optional<agent::Forecast>& forecast = ensemble.model.forecast;
+      ensemble.engine = forecast ? forecast->findings.engine : record.engine;
+      if (forecast) ensemble.warnings = forecast->findings.warnings;
     }
     ensemble.model.weights.push_back(saved.weights());
     ensemble.seeds.push_back(job.seed);
@@ -44,9 +46,10 @@ Ensemble gather_seeds(std::span<const Job> jobs, const Scheduler& scheduler) {
   note_provenance(ensemble.model, first);
   if (diverged > 0) {
     const std::string fold = data.splits.size() > 1 ? fmt::format(" in fold {}", first.fold) : "";
-    ensemble.warnings.push_back({"diverged", fmt::format("{} of {} seeds diverged{} and are no part of the policy. "
-                                                         "Lower training.learning_rate.",
-                                                         diverged, jobs.size(), fold)});
+    ensemble.warnings.insert(ensemble.warnings.begin(),
+                             {"diverged", fmt::format("{} of {} seeds diverged{} and are no part of the policy. "
+                                                      "Lower training.learning_rate.",
+                                                      diverged, jobs.size(), fold)});
   }
   return ensemble;
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/parallel.hpp"
+#include "study/train/first_stage.hpp"
 
 namespace barq::scenarios {
 namespace {
@@ -23,7 +24,9 @@ env::Scaler fit_scaler(const Job& job, const std::vector<env::Features>& raw) {
 
 }  // namespace
 
-InputKey input_key(const Job& job) { return {job.trial->data.get(), job.fold, job.symbol}; }
+InputKey input_key(const Job& job) {
+  return {job.trial->data.get(), job.fold, job.symbol, job.trial->data->forecasts() ? forecast_name(job) : ""};
+}
 
 ScaledFeatures scaled_features(const Job& job) {
   const Dataset& data = *job.trial->data;
@@ -60,15 +63,36 @@ env::Features features_for(const agent::Model& model, const env::Market& market)
   return reads_cost(model.features) ? features_for(model, with_cost(market)) : features_for(model, market.bars());
 }
 
-PopulationInputs::PopulationInputs(std::span<const Job> jobs) {
+std::vector<AgentInput> plain_inputs(const Job& job) {
+  ScaledFeatures scaled = scaled_features(job);
+  std::vector<AgentInput> inputs(scaled.features.size());
+  for (std::size_t index = 0; index < inputs.size(); ++index)
+    inputs[index].features = std::move(scaled.features[index]);
+  return inputs;
+}
+
+AgentInput blank_input(std::size_t bars, std::size_t features) {
+  return {{.count = features, .values = std::vector<float>(bars * features)}, std::vector<float>(bars)};
+}
+
+std::vector<AgentInput> blank_inputs(const Job& job) {
+  const std::size_t features = agent_spec(job).network.features;
+  std::vector<AgentInput> inputs;
+  for (const std::size_t symbol : job.symbols())
+    inputs.push_back(blank_input(job.trial->data->bars(symbol).size(), features));
+  return inputs;
+}
+
+PopulationInputs::PopulationInputs(std::span<const Job> jobs,
+                                   const std::function<std::vector<AgentInput>(const Job&)>& inputs_of) {
   std::map<InputKey, std::size_t> known;
   for (const Job& job : jobs) {
     const auto [entry, is_new] = known.emplace(input_key(job), histories.size());
     if (is_new) {
-      ScaledFeatures scaled = scaled_features(job);
+      std::vector<AgentInput> own = inputs_of(job);
       for (std::size_t index = 0; const std::size_t symbol : job.symbols()) {
-        histories.push_back(
-            {&job.trial->data->bars(symbol), &features_.emplace_back(std::move(scaled.features[index++]))});
+        const AgentInput& input = inputs_.emplace_back(std::move(own[index++]));
+        histories.push_back({&job.trial->data->bars(symbol), &input.features, &input.expected_moves});
       }
     }
     agent::AgentSpec& spec = specs.emplace_back(agent_spec(job));

@@ -67,6 +67,11 @@ agent::AgentSpec agent_spec(const Job& job) {
   spec.agent = scenario.agent;
   spec.training = scenario.training;
   spec.reward = scenario.reward;
+  if (job.trial->data->forecasts()) {
+    spec.learns_forecast = true;
+    spec.network = agent::forecast_agent_network(spec.network, job.trial->data->features);
+    spec.training.precision = nn::Precision::fp32;  // its means differ by less than bf16 can tell
+  }
   const std::size_t symbol = job.symbol.value_or(0);
   spec.rules = job.trial->terms->agent_rules(symbol);
   const env::Split split = job.trial->data->split(job.fold, symbol);
@@ -77,11 +82,14 @@ agent::AgentSpec agent_spec(const Job& job) {
   return spec;
 }
 
-const CurvePoint* chosen_point(const Scenario& scenario, const JobRecord& record, std::size_t updates) {
+const CurvePoint* chosen_point(const Job& job, const JobRecord& record, std::size_t updates) {
+  // An agent that learns from a forecast does not overfit, so its best validation would be luck.
+  const RunSettings& run = job.scenario().run;
+  const bool chooses = run.validate_every > 0 && (run.patience > 0 || !job.trial->data->forecasts());
   const CurvePoint* chosen = nullptr;
   for (const CurvePoint& point : record.curve) {
     if (point.update > updates) break;
-    const bool keeps_latest = scenario.run.validate_every == 0 || chosen == nullptr;
+    const bool keeps_latest = !chooses || chosen == nullptr;
     if (keeps_latest || point.validation_score >= chosen->validation_score) chosen = &point;
   }
   return chosen;

@@ -54,7 +54,7 @@ struct JobRecord {
 
 /// The point whose weights a job keeps after `updates` updates: the latest with the best validation score, or simply
 /// the latest when it does not choose on validation. Null before the first point.
-const CurvePoint* chosen_point(const Scenario& scenario, const JobRecord& record,
+const CurvePoint* chosen_point(const Job& job, const JobRecord& record,
                                std::size_t updates = std::numeric_limits<std::size_t>::max());
 
 /// Validations since the score last rose above all before it.

@@ -59,7 +59,7 @@ void refit_run(const Design& design, const Scheduler& scheduler, Store& store) {
   const RefitChoice choice = read_refit_choice(design, store);
   Trial trial = design.trials[choice.trial];
   auto data = std::make_shared<Dataset>(*trial.data);
-  const env::Range all = env::observable_bars(data->calendar(), data->features);
+  const env::Range all = env::observable_bars(data->calendar(), trial.scenario.features);
   data->splits = {{.train = all, .validation = {all.end, all.end}, .test = {all.end, all.end}}};
   trial.data = data;
   trial.scenario.run.validate_every = 0;

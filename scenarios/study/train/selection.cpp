@@ -52,7 +52,7 @@ void assess(TrialResult& trial, const std::vector<Job>& jobs, const JobStore& st
   std::vector<SeedResult> seeds(jobs.front().scenario().seeds);
   for (const Job& job : jobs) {
     const JobRecord record = store.load(job).record;
-    const CurvePoint* point = chosen_point(job.scenario(), record, job.until);
+    const CurvePoint* point = chosen_point(job, record, job.until);
     if (point == nullptr) {
       throw Error(fmt::format("The checkpoint of {} is missing. All ranks must share the output folder.", job.name));
     }

@@ -130,7 +130,7 @@ class TrainingLoop {
       JobRecord& record = records_[index];
       if (record.diverged) continue;
       const Scenario& scenario = jobs_[index].scenario();
-      const bool best = chosen_point(scenario, record) == &record.curve.back();
+      const bool best = chosen_point(jobs_[index], record) == &record.curve.back();
       if (best) record.validation = std::move(decisions[index]);
       if (!chooses) continue;
       agents_.observe(index, record.curve.back().validation_score.value_or(0), best);

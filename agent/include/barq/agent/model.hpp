@@ -3,15 +3,18 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "barq/agent/forecast.hpp"
 #include "barq/agent/spec.hpp"
 
 namespace barq::agent {
 
-inline constexpr int model_format = 1;
+/// The newest. One model without a forecast is still written in format 1.
+inline constexpr int model_format = 2;
 
 /// Trained seeds and all that is needed to use them, on the host. Its policy averages the seeds' distributions.
 struct Model {
@@ -26,6 +29,8 @@ struct Model {
   std::vector<std::vector<float>> weights;   ///< For each seed, an arena of nn::parameter_layout(network).
   std::map<std::string, std::string> notes;  ///< The caller's own, kept as they are.
   std::vector<Model> others;  ///< Where each symbol has its own agent, the other symbols' models. They hold none.
+  /// The first stage. With one, `network` reads its outputs, and the scaled features go to the forecast.
+  std::optional<Forecast> forecast;
 
   bool operator==(const Model&) const = default;
 };
@@ -47,5 +52,8 @@ void require_features(const Model& model, const env::FeatureSettings& features);
 /// Gives `spec` the weights of the model's seed `index` (counting round) and, where its bounds are unset, the model's
 /// support. Throws an InputError that names the difference when the networks differ. Scale with the model's scaler.
 void start_from(const Model& model, std::size_t index, AgentSpec& spec);
+
+/// Gives `settings` the scaler and the encoder's weights of a model with a forecast. Throws likewise.
+void start_from(const Model& model, ForecastSettings& settings);
 
 }  // namespace barq::agent

@@ -54,7 +54,11 @@ class Policy {
   /// Compares the distributions at up to 2,000 evenly spaced bars with what these decisions then earned.
   Calibration calibration(const env::Market& market, env::Range range, std::span<const env::Action> decisions) const;
 
-  /// The first seed's attention at these bars. Empty for a network without attention.
+  /// For each of forecast_levels, the share of the moves in `range` that lay below the forecast's quantile. Empty for a
+  /// model without a forecast, and where no move ends within the range.
+  std::vector<double> forecast_coverage(env::Range range) const;
+
+  /// The first seed's attention at these bars, or that of the forecast's first encoder. Empty where there is none.
   nn::AttentionWeights attention(std::span<const std::size_t> bars) const;
 
  private:

@@ -15,6 +15,8 @@ namespace barq::agent {
 struct History {
   const env::Bars* bars = nullptr;
   const env::Features* features = nullptr;
+  /// For agents that learn from a forecast: each bar's ForecastRows::mean.
+  const std::vector<float>* expected_moves = nullptr;
 };
 
 /// One of the symbols that an agent learns from. Either range may be empty.
@@ -46,6 +48,9 @@ struct AgentSpec {
   /// Where it is not empty, it stands in for `history`, `train` and `validation`, and episodes start evenly over all
   /// its training bars. `rules` then only says whether the agent reads the open profit, and whether it may sell.
   std::vector<PoolMember> pool;
+
+  /// The distributions still follow the real rewards, but their means follow the histories' expected moves.
+  bool learns_forecast = false;
 };
 
 /// The pool, or the one member that the spec itself describes.
@@ -64,6 +69,7 @@ struct PopulationShape {
   std::size_t warmup_steps = 0;  ///< Of each market, before the first update.
   nn::Precision precision = nn::Precision::automatic;
   nn::OptimizerSpec optimizer;
+  bool learns_forecast = false;
 
   bool operator==(const PopulationShape&) const = default;
 };

@@ -10,6 +10,7 @@
 namespace barq::env {
 
 inline constexpr int max_window = 1024;
+inline constexpr std::size_t max_horizon = 256;
 
 /// The scenario's `features` section.
 struct FeatureSettings {
@@ -18,6 +19,8 @@ struct FeatureSettings {
   std::vector<std::string> extra;  ///< columns of Bars::extra, taken as they are
   /// Groups of `set` (candle, atr, macd) or `extra` columns to divide by trailing volatility.
   std::vector<std::string> volatility_scaled;
+  /// Above 0, the forecast's columns follow the others, with horizons that double up to this many bars. It is no key.
+  std::size_t horizon = 0;
 
   bool operator==(const FeatureSettings&) const = default;
 };
@@ -25,10 +28,23 @@ struct FeatureSettings {
 /// The names that `set` may hold.
 const std::vector<std::string>& feature_groups();
 
+/// What the forecast's linear and pairwise models take a column for.
+enum class FeatureRole {
+  unused,      ///< Their own columns say the same. Only the encoder reads it.
+  given,       ///< An indicator or an extra column, which may be either of the next two.
+  direction,   ///< It changes sign when the prices are mirrored.
+  context,     ///< It does not.
+  harmonic,    ///< Context that joins no pair.
+  day,         ///< The time of day, which the agent reads as it is.
+  cost,        ///< Of a trade, likewise.
+  volatility,  ///< ln(sigma), the unit of the other columns.
+};
+
 struct FeatureInfo {
   std::string name;
   std::string formula;      ///< in the terms of feature_notation()
   std::size_t warm_up = 0;  ///< earlier bars that one value reads
+  FeatureRole role = FeatureRole::given;
 };
 
 /// A bar's features, in column order. Throws InputError for settings that are wrong.
@@ -36,6 +52,7 @@ std::vector<FeatureInfo> describe_features(const FeatureSettings& settings);
 
 /// Lines that define the terms of the formulas.
 std::string feature_notation();
+std::string feature_notation(const FeatureSettings& settings);  ///< With the terms of the forecast's columns, if any.
 
 /// The longest warm-up: row `warm_up` is the first whose features are all complete.
 std::size_t warm_up(const FeatureSettings& settings);
