@@ -7,21 +7,19 @@ folds    host memory for 10 and 95 folds of 500,000 bars
 """
 
 import argparse
-import json
 import os
-import subprocess
 import sys
 import tarfile
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from timed_run import add_options, run
 
 ROOT = Path(__file__).resolve().parents[2]
 WALKS = {"data": {"files": "."}, "market": {"size": {"volatility": 0.1}, "commission": {"rate": 0.00005}}}
@@ -29,37 +27,6 @@ STOCKS = {
     "data": {"files": "stocks-d1", "adjusted": True},
     "market": WALKS["market"] | {"commission": {"rate": 0.0002}},
 }
-
-
-@dataclass
-class Run:
-    summary: dict[str, Any]
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    report_megabytes: float
-
-
-def run(args: argparse.Namespace, folder: Path, scenario: Path | dict[str, Any], *more: str) -> Run:
-    if isinstance(scenario, dict):
-        (folder / "scenario.yaml").write_text(json.dumps(scenario))
-        scenario = folder / "scenario.yaml"
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as errors:
-        out = Path(scratch, "out")
-        line = [args.barq, "run", str(scenario), "--out", str(out), "--quiet", *more]
-        line += [word for setting in args.set for word in ("--set", setting)]
-        line += ["--device", args.device] if args.device else []
-        start = time.perf_counter()
-        environment = os.environ | {"XDG_STATE_HOME": scratch}
-        process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            errors.seek(0)
-            raise RuntimeError(f"{' '.join(line)} failed:\n{errors.read()}")
-        summary = json.loads((out / "summary.json").read_text())
-        report = (out / "report.html").stat().st_size / 1e6
-    return Run(summary, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, report)
 
 
 def write_walks(folder: Path, symbols: int, bars: int, seed: int) -> None:
@@ -116,10 +83,14 @@ def scale(args: argparse.Namespace, folder: Path) -> bool:
 
 
 def noise(args: argparse.Namespace, folder: Path) -> bool:
-    labels: Counter[str] = Counter()
-    for seed in range(args.baskets):
-        write_walks(folder, 8, 2500, seed)
-        labels[run(args, folder, WALKS).summary["verdict"]["label"]] += 1
+    def label(seed: int) -> str:
+        own = folder / str(seed)
+        own.mkdir()
+        write_walks(own, 8, 2500, seed)
+        return str(run(args, own, WALKS).summary["verdict"]["label"])
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        labels = Counter(pool.map(label, range(args.baskets)))
     print(f"{args.baskets} baskets of 8 symbols and 2,500 bars: {dict(labels)}")
     return labels["edge"] <= 0.03 * args.baskets
 
@@ -141,12 +112,11 @@ def main() -> int:
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--barq", default="build/barq")
-    parser.add_argument("--device")
     parser.add_argument("--data", type=Path, default=os.environ.get("BARQ_TEST_DATA", ROOT.parent / "shared/data"))
     parser.add_argument("--sets", nargs="+", default=["fx-h4", "futures-d1", "stocks-d1"])
     parser.add_argument("--baskets", type=int, default=100)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="passed on to barq")
+    parser.add_argument("--jobs", type=int, default=1, help="baskets of noise at a time")
+    add_options(parser)
     args = parser.parse_args()
     met = True
     for name in args.parts:

@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-WANTED_SHARE = 0.85
+WANTED_SHARE = 0.9
 MARKETS = ("toll", "echo", "recall")
 
 # Each must earn the wanted share on toll.

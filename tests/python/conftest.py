@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from studies import FORECASTING
+from studies import FORECASTING, write_echo
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -146,18 +146,7 @@ def echo(made_once, barq):
     """A folder with bars.csv, tiny.yaml and run/, whose encoder has won."""
 
     def train(folder):
-        random = np.random.default_rng(1)
-        bodies = list(random.normal(0, 6, 3000))
-        for bar in range(3, 3000):
-            bodies[bar] += 5 * np.sign(bodies[bar - 3])
-        close = 1.2 * np.exp(1e-4 * np.cumsum(bodies))
-        opening = np.r_[1.2, close[:-1]]
-        times = (np.datetime64("2020-01-06T00:00:00") + np.arange(3000) * np.timedelta64(1, "h")).astype(str)
-        lines = (
-            f"{time},{o:.5f},{max(o, c) + 2e-4:.5f},{min(o, c) - 2e-4:.5f},{c:.5f},{100 + bar % 7}\n"
-            for bar, (time, o, c) in enumerate(zip(times, opening, close, strict=True))
-        )
-        (folder / "bars.csv").write_text("time,open,high,low,close,volume\n" + "".join(lines))
+        write_echo(folder / "bars.csv")
         (folder / "tiny.yaml").write_text(FORECASTING.replace("updates: 120", "updates: 1200"))
         barq("run", folder / "tiny.yaml", "--out", folder / "run")
 

@@ -5,6 +5,7 @@ import json
 import subprocess
 import time
 
+import numpy as np
 from safetensors.numpy import load_file
 
 TINY = """
@@ -25,6 +26,23 @@ def make_scenario(folder, write_bars, more="", bars=1500):
     write_bars(folder / "bars.csv", bars)
     (folder / "tiny.yaml").write_text(TINY + more)
     return folder / "tiny.yaml"
+
+
+def write_echo(path, count=3000, seed=1, scale=1):
+    """Hourly bars whose bodies lean the way of the third before. `scale` multiplies the moves."""
+    bodies = list(np.random.default_rng(seed).normal(0, 6, count))
+    for bar in range(3, count):
+        bodies[bar] += 5 * np.sign(bodies[bar - 3])
+    close = 1.2 * np.exp(1e-4 * scale * np.cumsum(bodies))
+    opening = np.r_[1.2, close[:-1]]
+    times = (np.datetime64("2020-01-06T00:00:00") + np.arange(count) * np.timedelta64(1, "h")).astype(str)
+    shadow = 2e-4 * scale
+    lines = (
+        f"{time},{o:.5f},{max(o, c) + shadow:.5f},{min(o, c) - shadow:.5f},{c:.5f},{100 + bar % 7}\n"
+        for bar, (time, o, c) in enumerate(zip(times, opening, close, strict=True))
+    )
+    path.write_text("time,open,high,low,close,volume\n" + "".join(lines))
+    return path
 
 
 def sets(*settings):

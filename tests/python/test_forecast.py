@@ -4,8 +4,21 @@ import json
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
-from studies import FORECASTING, assert_same_files, codes, rewrite_from, rows, sets, start, summary, wait_until, weights
+from studies import (
+    FORECASTING,
+    assert_same_files,
+    codes,
+    rewrite_from,
+    rows,
+    sets,
+    start,
+    summary,
+    wait_until,
+    weights,
+    write_echo,
+)
 
 
 def write_marked_bars(path, count, days=False):
@@ -39,7 +52,7 @@ def test_the_summary_says_what_the_agent_uses(echo):
     assert found["features"]["count"] == 5
     assert found["training"]["chosen_updates"] == 1200
     assert found["test"]["sharpe"] > 20
-    assert "It reads mostly body" in (echo / "run" / "report.txt").read_text()
+    assert "It reads mostly body" in forecast["note"]
 
 
 def test_evaluate_and_predict_decide_as_the_run_did(barq, echo, tmp_path):
@@ -99,6 +112,39 @@ def test_tuning_walks_forward_and_refits_with_it(barq, echo, tmp_path):
     barq("run", echo / "tiny.yaml", "--out", tmp_path / "plain", "--refit")
     assert weights(tmp_path / "plain" / "refit").keys() == weights(echo / "run").keys()
     assert weights(tmp_path / "plain" / "refit") != weights(echo / "run")
+
+
+@pytest.mark.parametrize("pooled", ["true", "false"])
+def test_a_basket_forecasts_across_scales_reads_no_held_out_bar_and_resumes(barq, barq_path, tmp_path, pooled):
+    (tmp_path / "bars").mkdir()
+    for seed, name in enumerate("AB"):
+        write_echo(tmp_path / "bars" / f"{name}.csv", 2000, seed, scale=5**seed)
+    (tmp_path / "tiny.yaml").write_text(FORECASTING.replace("{file: bars.csv}", "{files: [bars]}"))
+    run = ["run", tmp_path / "tiny.yaml", *sets("training.updates=800", f"agent.pooled={pooled}"), "--out"]
+    barq(*run, tmp_path / "whole")
+    assert all(symbol["sharpe"] > 15 for symbol in summary(tmp_path / "whole")["symbols"].values())
+
+    process = start(barq_path, *run, tmp_path / "killed")
+    wait_until(lambda: list(tmp_path.glob("killed/barq-state/forecast-*.safetensors")), process)
+    process.kill()
+    assert process.wait() == -signal.SIGKILL
+    barq(*run, tmp_path / "killed", "--resume")
+    assert_same_files(tmp_path / "killed", tmp_path / "whole")
+
+    held_out = summary(tmp_path / "whole")["split"]["test"]["first"]
+    rewrite_from(tmp_path / "bars/B.csv", tmp_path / "bars/B.csv", held_out)
+    barq(*run, tmp_path / "rewritten")
+    assert weights(tmp_path / "rewritten") == weights(tmp_path / "whole")
+    assert rows(tmp_path / "rewritten/decisions.csv") != rows(tmp_path / "whole/decisions.csv")
+
+
+def test_python_trains_and_predicts_with_it(module, echo, tmp_path):
+    result = module.run(echo / "tiny.yaml", out=tmp_path, progress=False)
+    assert weights(tmp_path) == weights(echo / "run")
+    assert result.summary["forecast"] == summary(echo / "run")["forecast"]
+    frame = pd.read_csv(echo / "bars.csv", index_col="time", parse_dates=True)
+    before, last = rows(echo / "run" / "decisions.csv")[-2:]
+    assert result.agent.predict(frame[: last["time"]], position=before["action"]).action == last["action"]
 
 
 def test_training_starts_from_a_model_with_a_forecast(barq, echo, tmp_path):

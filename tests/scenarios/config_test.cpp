@@ -166,7 +166,7 @@ TEST_CASE("A refusal names the cause, the place and the mend", "[config]") {
       {"split: {validation: 0.5, test: 0.5}", "line 2", "no bars to train on"},
       {"features: {set: candle}", "brackets"},
       {"features: {set: [rsi, rsi]}", "rsi twice"},
-      {"market: {size: {lots: 1, units: 1}}", "one of fraction, units or lots"},
+      {"market: {size: {lots: 1, units: 1}}", "one of fraction, units, lots or volatility"},
       {"training: {learning_rate: 1e-60}", "line 2", "above 0"},
       {"tune:\n  space:\n    agent.gama: [0]", "line 4", "agent.gamma"},
       {"tune:\n  space:\n    agent.gamma: [0, 7]", "line 4", "not '7'"},

@@ -19,13 +19,13 @@ struct TinyStudy {
 data: {synthetic: {kind: toll, bars: 1000}}
 seeds: 2
 features: {window: 4, set: [candle]}
-agent: {atoms: 11, replay: {capacity: 512, warmup: 64}}
+agent: {forecast: false, atoms: 11, replay: {capacity: 512, warmup: 64}}
 network: {encoder: mlp, hidden: [16], width: 16, head_width: 16}
 training: {updates: 2000, batch: 16, envs: 4, validate_every: 300, checkpoint_every: 700}
 )"));
   std::vector<Job> jobs = jobs_of(design, 0, 0, 0);
   test::TempDir folder;
-  C51Learner learner{test::device(), MemoryBudget::of(test::device())};
+  C51Learner learner{test::device(), MemoryBudget::of(test::device()), JobStore(folder.path())};
   Scheduler scheduler{learner, JobStore(folder.path())};
 
   std::size_t saved_updates() const { return scheduler.store.load(jobs.back()).record.updates; }

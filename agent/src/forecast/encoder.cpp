@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::uint32_t encoder_purpose = 0x666F7265;
 
-std::size_t encoder_updates(const TrainingSettings& training) { return kernels::ceil_div(training.updates, 2); }
-
 EncoderCorpus upload_corpus(const kernels::Device& device, const ForecastSample& sample, MoveEvidence evidence,
                             const nn::NetworkSpec& network) {
   std::vector<env::Range> read(sample.sources.size());
@@ -158,6 +156,8 @@ void shrink_encoder(FittedEncoder& encoder, const ForecastSample& sample, const 
 
 }  // namespace
 
+std::size_t encoder_updates(const TrainingSettings& training) { return kernels::ceil_div(training.updates, 2); }
+
 nn::NetworkSpec encoder_network(const ForecastSettings& settings) {
   env::FeatureSettings read = settings.features;
   read.horizon = 0;
@@ -201,7 +201,9 @@ std::optional<FittedEncoder> fit_encoder(const kernels::Device& device, const Fo
                                          const ForecastProgress& progress) {
   FittedEncoder encoder{{.name = "encoder", .terms = {sample.encoder_term()}}};
   if (!train_folds(device, sample, evidence, settings, progress, encoder)) return std::nullopt;
+  const std::size_t updates = forecast_folds * encoder_updates(settings.training);
   for (std::size_t fold = 0; fold < encoder.arenas.size(); ++fold) {
+    if (progress && !progress(updates, updates)) return std::nullopt;
     const std::vector<float> outputs =
         encode_rows(device, encoder_network(settings), {&encoder.arenas[fold], 1}, sample, sample.fold(fold));
     encoder.unseen.insert(encoder.unseen.end(), outputs.begin(), outputs.end());

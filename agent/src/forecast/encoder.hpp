@@ -11,6 +11,9 @@ namespace barq::agent {
 /// The scenario's encoder with one output, reading the features before the forecast's own.
 nn::NetworkSpec encoder_network(const ForecastSettings& settings);
 
+/// Of each fold's encoder.
+std::size_t encoder_updates(const TrainingSettings& training);
+
 struct FittedEncoder {
   CentreCandidate candidate;               ///< Its one term is the encoder's column.
   std::vector<std::vector<float>> arenas;  ///< [folds], each trained on the other folds. None if one diverged.

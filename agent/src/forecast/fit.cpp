@@ -202,7 +202,9 @@ std::optional<Forecast> fit_forecast(const kernels::Device& device, std::span<co
   const Noise noise = fit_noise(sample);
 
   std::optional<FittedEncoder> encoder = fit_encoder(device, sample, noise.evidence, settings, progress);
-  if (!encoder) return std::nullopt;
+  const std::size_t updates = forecast_folds * encoder_updates(settings.training);
+  const auto stopped = [&] { return progress && !progress(updates, updates); };
+  if (!encoder || stopped()) return std::nullopt;
   std::vector<CentreCandidate> candidates = linear_candidates(device, sample, noise.evidence);
   candidates.push_back(encoder->candidate);
   candidates.push_back({.name = "zero", .unseen = std::vector<std::vector<double>>(forecast_folds)});
@@ -212,12 +214,14 @@ std::optional<Forecast> fit_forecast(const kernels::Device& device, std::span<co
                        .engine = encoder->engine,
                        .warnings = encoder->warnings};
 
+  if (stopped()) return std::nullopt;
   sample.encoded = std::move(encoder->unseen);
   const TermSum mean = checked_mean(device, sample, noise, candidates, forecast.findings);
   if (mean.contains(sample.encoder_term())) {
     forecast.encoder_weights = std::move(encoder->arenas);
     sample.encoded = encode_rows(device, forecast.encoder, forecast.encoder_weights, sample, {0, sample.size()});
   }
+  if (stopped()) return std::nullopt;
   const SquareMatrix products = set_outputs(device, sample, mean, noise.model, forecast);
   measure_outputs(sample, forecast);
   forecast.findings.features = feature_shares(device, sample, forecast, products);

@@ -1,6 +1,7 @@
 #include "forecast/mean_check.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "forecast/linear.hpp"
 #include "forecast/products.hpp"
@@ -46,6 +47,16 @@ double remainder_slope(std::span<const float> rest, std::span<const float> centr
   return shrink * slope / (1 + std::exp(-log_odds));
 }
 
+/// Turns the terms' products into those of each term less its mean. Term 0 is the constant.
+void take_out_means(SquareMatrix& products, std::span<const double> means) {
+  const SquareMatrix raw = products;
+  for (std::size_t a = 0; a < raw.size; ++a) {
+    for (std::size_t b = 0; b < raw.size; ++b) {
+      products.at(a, b) += means[a] * (means[b] * raw.at(0, 0) - raw.at(0, b)) - means[b] * raw.at(a, 0);
+    }
+  }
+}
+
 }  // namespace
 
 MeanCheck check_mean(const kernels::Device& device, const ForecastSample& sample, const Noise& noise,
@@ -67,14 +78,23 @@ MeanCheck check_mean(const kernels::Device& device, const ForecastSample& sample
   SingleTerms singles(sample);
   Evidence evidence{term_products(device, sample, singles.terms, weights).without(forecast_folds),
                     term_sums(sample, singles.terms, rest)};
-  const SquareMatrix spread = term_products(device, sample, singles.terms, squares).without(forecast_folds);
+  SquareMatrix spread = term_products(device, sample, singles.terms, squares).without(forecast_folds);
+
+  // The calm bars have nearly all the weight. A term must be 0 on them to stand alone for the wild ones.
+  std::vector<double> means(singles.terms.size());
+  for (std::size_t term = 1; term < means.size(); ++term) {
+    means[term] = evidence.information.at(0, term) / evidence.information.at(0, 0);
+    evidence.score[term] -= means[term] * evidence.score[0];
+  }
+  take_out_means(evidence.information, means);
+  take_out_means(spread, means);
 
   double odds = 0;
   double dispersion = 1;
   double strongest = 0;
   for (std::size_t term = 0; term < singles.terms.size(); ++term) {
     singles.chances[term] *= odds_of_skew;
-    if (spread.at(term, term) <= 0) continue;
+    if (spread.at(term, term) <= 0 || evidence.information.at(term, term) <= 0) continue;
     const double z = std::abs(evidence.score[term]) / std::sqrt(spread.at(term, term));
     odds += singles.chances[term] * std::exp(std::min(log_bayes_factor(z), 100.0));
     if (z > strongest) dispersion = spread.at(term, term) / evidence.information.at(term, term);
@@ -84,6 +104,7 @@ MeanCheck check_mean(const kernels::Device& device, const ForecastSample& sample
   for (double& value : evidence.score) value /= dispersion;
   for (double& value : evidence.information.values) value /= dispersion;
   check.skew = fit_sparse(evidence, singles.chances);
+  check.skew[0] -= std::inner_product(means.begin(), means.end(), check.skew.begin(), 0.0);
   check.skew_terms = std::move(singles.terms);
   return check;
 }

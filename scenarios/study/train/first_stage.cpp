@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
+#include "config/checksum.hpp"
 #include "config/load.hpp"
 
 namespace barq::scenarios {
@@ -28,7 +28,7 @@ std::string forecast_name(const Job& job) {
   for (const char* section : {"data", "split", "features", "network", "training"})
     text += section_yaml(scenario, section);
   if (data.costs) text += section_yaml(scenario, "market") + section_yaml(scenario, "reward");
-  return fmt::format("forecast-{:016x}", std::hash<std::string>()(text));
+  return "forecast-" + checksum(text);
 }
 
 std::vector<AgentInput> FirstStages::agent_inputs(const Job& job, const Monitor& monitor) {
