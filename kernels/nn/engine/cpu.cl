@@ -62,6 +62,8 @@ static void run_row(global const Op* op, const Chunk* chunk, int row) {
   global float *const *in = chunk->in, *const *out = chunk->out;
   switch (op->kind) {
     case OP_WINDOWS:
+      if (row + 2 < chunk->rows)
+        prefetch_floats(in[0] + window_start(op, ((global const int*)in[1])[row + 2]) * op->channels, size);
       copy_floats(in[0] + window_start(op, ((global const int*)in[1])[row]) * op->channels, out[0] + row * size, size);
       break;
     case OP_ADD:

@@ -11,6 +11,12 @@ typedef struct {
   int lines_a_tile;
 } Lookahead;
 
+INLINE void prefetch_floats(global const float* first, long count) {
+#if defined(__x86_64__) || defined(__aarch64__)
+  ROLLED for (long i = 0; i < count; i += LINE_FLOATS) __builtin_prefetch((const void*)(size_t)(first + i), 0, 2);
+#endif
+}
+
 INLINE void fetch_lines(Lookahead* ahead, int lines) {
   const int range = ahead->next;
   if (range >= ahead->ranges) return;
@@ -20,9 +26,7 @@ INLINE void fetch_lines(Lookahead* ahead, int lines) {
     ahead->next = range + 1;
   }
   ahead->starts[range] = end;
-#if defined(__x86_64__) || defined(__aarch64__)
-  ROLLED for (; at < end; at += LINE_FLOATS) __builtin_prefetch((const void*)(size_t)at, 0, 2);
-#endif
+  prefetch_floats(at, end - at);
 }
 
 // Asks for all that is left of the last plan. Then plans for the arena's operands in the ops after the task's, up to

@@ -12,12 +12,13 @@ typedef struct {
   long a_row, a_step, b_row, c_row;
   long rows, columns, depth, period;
   Lookahead* ahead;  // or null
+  bool resumes;      // whether c holds the sums so far, in place of the bias
 } Product;
 
 // Of whole matrices, with no bias or addend.
 INLINE Product plain_product(global const float* a, global const float* b, global float* c, int rows, int columns,
                              int depth) {
-  return (Product){a, b, c, 0, 0, depth, 1, columns, columns, rows, columns, depth, 0, 0};
+  return (Product){a, b, c, 0, 0, depth, 1, columns, columns, rows, columns, depth, 0, 0, false};
 }
 
 // PoCL unrolls before it inlines, so these loops need bounds that are constant even then.
@@ -34,6 +35,9 @@ INLINE void product_tile(const int tile_rows, const int vectors, int rows, int c
     const lanes bias = p->bias ? load_part_lanes(p->bias + column + v * LANES, count) : (lanes)0.0f;
     EACH_TILE_ROW sums[r][v] = bias;
   }
+  if (p->resumes)
+    EACH_TILE_ROW EACH_TILE_VECTOR sums[r][v] =
+        load_lanes(p->c + (row + least(r, rows - 1)) * c_row + column + v * LANES);
   EACH_TILE_ROW a[r] = p->a + (row + least(r, rows - 1)) * p->a_row;
 
   long at = 0;
@@ -84,6 +88,21 @@ OUTLINE void product_panel(const Product* restrict p, long column, global float*
   ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, p->rows - row, LANES, p, row, column, b, b_row);
 }
 
+// A deep panel is taken in parts that stay in the first cache. The order of each sum is the same.
+#define PANEL_DEPTH 160
+OUTLINE void deep_panel(const Product* restrict p, long column, global float* packed) {
+  const long parts = (p->depth + PANEL_DEPTH - 1) / PANEL_DEPTH, depth = (p->depth + parts - 1) / parts;
+  ROLLED for (long k = 0; k < p->depth; k += depth) {
+    Product part = *p;
+    part.a += k * p->a_step;
+    part.b += k * p->b_row;
+    part.depth = least(depth, p->depth - k);
+    part.resumes = k > 0;
+    if (k + depth < p->depth) part.addend = 0;
+    product_panel(&part, column, packed);
+  }
+}
+
 // At most one vector of columns. Lanes past the matrix's edge read on toward its next row, and are dropped.
 OUTLINE void product_edge(const Product* restrict p, long column, global float* packed) {
   const long end = (p->depth - 1) * p->b_row + p->columns;
@@ -99,7 +118,13 @@ OUTLINE void product_edge(const Product* restrict p, long column, global float* 
 // `packed` has room for depth * 2 * LANES floats.
 INLINE void product(const Product* p, global float* packed) {
   int column = 0;
-  ROLLED for (; column + 2 * LANES <= p->columns; column += 2 * LANES) product_panel(p, column, packed);
+  ROLLED for (; column + 2 * LANES <= p->columns; column += 2 * LANES) {
+    if (p->depth > PANEL_DEPTH && p->addend != p->c) {
+      deep_panel(p, column, packed);
+    } else {
+      product_panel(p, column, packed);
+    }
+  }
   ROLLED for (; column < p->columns; column += LANES) product_edge(p, column, packed);
 }
 
