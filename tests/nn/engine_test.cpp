@@ -161,6 +161,22 @@ TEST_CASE("every variant of the kernels gives the network's values", "[engine][s
   CHECK(small.gradients == large.gradients);
 }
 
+TEST_CASE("whole tiles give the numbers of small ones", "[engine][slow]") {
+  const NetworkTrial trial({.window = 16, .features = 16, .encoder = {.width = 64}, .head = {3, {8}, 5}}, {20, 4}, 1);
+  const auto small = trial.run(test::device(KernelStyle::portable));
+  const auto whole = trial.run(test::device(KernelStyle::portable), {{"ROW_QUADS", 2}, {"COLUMN_QUADS", 2}});
+  CHECK(small.outputs == whole.outputs);
+  CHECK(small.gradients == whole.gradients);
+}
+
+TEST_CASE("portable attention matches its twin over several chunks and with long keys", "[engine][slow]") {
+  for (const auto& [window, key_size] : {std::pair<std::size_t, std::size_t>{37, 22}, {5, 130}}) {
+    const NetworkSpec spec{
+        .window = window, .features = 2, .encoder = {.width = 6, .heads = 2, .key_size = key_size}, .head = {1, {}, 3}};
+    require_trial_passes(NetworkTrial(spec, {3, 1}, 1), KernelStyle::portable);
+  }
+}
+
 TEST_CASE("an agent's results do not depend on its population", "[engine][slow]") {
   // A hundred agents' values are large enough for the groups of rows to run in turn and share memory.
   const NetworkSpec spec{.window = 16, .features = 4, .encoder = {.width = 16, .heads = 2}, .head = {3, {8}, 5}};

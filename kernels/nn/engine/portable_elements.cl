@@ -39,6 +39,37 @@ INLINE float moved_value(global const Op* op, global const float* first, global 
   }
 }
 
+// Whether moved_quad serves the op.
+INLINE bool moves_quads(global const Op* op, global const float* first, global const float* second,
+                        global const float* out) {
+  const int size = op->steps * op->channels;
+  const bool whole = op->kind == OP_SLICE ? (op->width | op->first) % 4 == 0 : op->kind == OP_ADD && !op->period;
+  return whole && is_aligned(first, size) && is_aligned(second, 0) && is_aligned(out, 0);
+}
+
+// Outputs `i` to `i + 3`.
+INLINE float4 moved_quad(global const Op* op, global const float* first, global const float* second, int i) {
+  if (op->kind == OP_ADD) return load_quad(first + i, 4, true) + load_quad(second + i, 4, true);
+  const int size = op->steps * op->channels, at = i % op->width + op->first;
+  return at >= 0 && at < size ? load_quad(first + i / op->width * size + at, 4, true) : (float4)0.0f;
+}
+
+// Number `i` of the key_value matrix's gradient, and then of its bias's.
+INLINE void heads_gradient(Task task, int i) {
+  global const Op* op = task.op;
+  const int width = op->width, inputs = op->channels / op->heads, input = i / (2 * width), column = i % width;
+  const bool values = i % (2 * width) >= width;
+  global const float* wide = (values ? IN(2) : IN(0)) + column / (width / op->heads) * inputs + min(input, inputs - 1);
+  global const float* narrow = (values ? IN(3) : IN(1)) + column;
+  const int rows = op->rows, channels = op->channels;
+  float total = 0;
+  _Pragma("unroll 16") for (int row = 0; row < rows; ++row) {
+    const float by = wide[row * channels];
+    total = fma(input < inputs ? by : values ? 1.0f : 0.0f, narrow[row * width], total);
+  }
+  *(input < inputs ? OUT(0) + i : OUT(1) + i % (2 * width)) = total;
+}
+
 // A group makes task_size of the job's results: single values, quads of activations, or softmax groups.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void elements(ENGINE_ARGUMENTS) {
   FIND_TASK(get_group_id(0), get_group_id(1));
@@ -47,6 +78,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void elements(ENGINE_A
   global float *out = OUT(0), *slopes = OUT(1);
   const int start = task.part * task.job->task_size;
   const int end = start + min(task.job->task_size, task.job->results - start);
+  if (moves_quads(op, first, second, out)) {
+    for (int i = start + 4 * get_local_id(0); i < end; i += 4 * ITEMS)
+      store_quad(moved_quad(op, first, second, i), out + i, 4, true);
+    return;
+  }
   for (int i = start + get_local_id(0); i < end; i += ITEMS) {
     if (op->kind == OP_ACTIVATE) {
       const int count = op->rows * op->steps * op->channels - 4 * i;
@@ -54,6 +90,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void elements(ENGINE_A
       const float4 value = activate(op->activation, load_quad(first + 4 * i, count, is_aligned(first, 0)), &slope);
       store_quad(value, out + 4 * i, count, is_aligned(out, 0));
       if (slopes) store_quad(slope, slopes + 4 * i, count, true);
+    } else if (op->kind == OP_HEADS_GRADIENT) {
+      heads_gradient(task, i);
     } else if (op->kind == OP_SOFTMAX) {
       softmax_group(first + i * op->width, out + i * op->width, op->width, op->scale);
     } else if (op->kind == OP_SOFTMAX_BACKWARD) {

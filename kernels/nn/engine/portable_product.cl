@@ -1,6 +1,6 @@
 // Matrix products in the portable style: OP_PRODUCT and OP_WEIGHT_GRADIENT, one 64 x 64 tile a group.
 // A work-item sums 4 ROW_QUADS x 4 COLUMN_QUADS outputs. Each output is one chain of fma in the order of k, so those
-// two numbers change no result.
+// two numbers change no result. With WHOLE_TILES no tile crosses an edge, and the checks for that drop out.
 #include "nn/engine/ops.cl"
 #include "nn/engine/quads.cl"
 // activation.cl needs the quads.
@@ -34,36 +34,45 @@ INLINE float4 read_corner(const Corner* corner, int row, int column) {
 
 // Reads this work-item's share of the next DEPTH values of k. A transposed left matrix is [k][row].
 INLINE void fetch(const Corner* left, const Corner* right, bool transposed, int k, float4* lefts, float4* rights) {
+  const uint item = get_local_id(0);
+  const int depth = k + item / TILE_QUADS, across = item % TILE_QUADS * 4;
+  const int row = transposed ? depth : item / (DEPTH / 4), column = transposed ? across : k + item % (DEPTH / 4) * 4;
+  const int rows_a_load = transposed ? ITEMS / TILE_QUADS : ITEMS / (DEPTH / 4);
   UNROLL for (int i = 0; i < LOADS; ++i) {
-    const int quad = get_local_id(0) + i * ITEMS, depth = k + quad / TILE_QUADS, across = quad % TILE_QUADS * 4;
-    lefts[i] =
-        read_corner(left, transposed ? depth : quad / (DEPTH / 4), transposed ? across : k + quad % (DEPTH / 4) * 4);
-    rights[i] = read_corner(right, depth, across);
+    lefts[i] = read_corner(left, row + i * rows_a_load, column);
+    rights[i] = read_corner(right, depth + i * (ITEMS / TILE_QUADS), across);
   }
 }
+
+// In the left tile's later half, neighbouring pairs of quads trade places, so that its writes meet no bank twice.
+#define TRADED(k, quad) ((quad) ^ ((k) >= DEPTH / 2 ? 2 : 0))
 
 // Both tiles become [k][row or column].
 INLINE void stage(bool transposed, const float4* lefts, const float4* rights, local float4* left_tile,
                   local float4* right_tile) {
-  UNROLL for (int i = 0; i < LOADS; ++i) {
-    const int quad = get_local_id(0) + i * ITEMS;
-    right_tile[quad] = rights[i];
-    if (transposed) {
-      left_tile[quad / TILE_QUADS * LEFT_QUADS + quad % TILE_QUADS] = lefts[i];
-    } else {
-      local float* to = (local float*)(left_tile + quad % (DEPTH / 4) * 4 * LEFT_QUADS) + quad / (DEPTH / 4);
-      to[0] = lefts[i].x;
-      to[4 * LEFT_QUADS] = lefts[i].y;
-      to[8 * LEFT_QUADS] = lefts[i].z;
-      to[12 * LEFT_QUADS] = lefts[i].w;
+  UNROLL for (int i = 0; i < LOADS; ++i) right_tile[get_local_id(0) + i * ITEMS] = rights[i];
+  if (transposed) {
+    UNROLL for (int i = 0; i < LOADS; ++i) {
+      const uint quad = get_local_id(0) + i * ITEMS, k = quad / TILE_QUADS;
+      left_tile[k * LEFT_QUADS + TRADED(k, quad % TILE_QUADS)] = lefts[i];
     }
+    return;
+  }
+  const uint item = get_local_id(0), k = item % (DEPTH / 4) * 4, row = item / (DEPTH / 4);
+  local float* first = (local float*)(left_tile + k * LEFT_QUADS + TRADED(k, row / 4)) + row % 4;
+  UNROLL for (int i = 0; i < LOADS; ++i) {
+    local float* to = first + i * (ITEMS / (DEPTH / 4));
+    to[0] = lefts[i].x;
+    to[4 * LEFT_QUADS] = lefts[i].y;
+    to[8 * LEFT_QUADS] = lefts[i].z;
+    to[12 * LEFT_QUADS] = lefts[i].w;
   }
 }
 
-INLINE void multiply_tiles(local const float4* left, local const float4* right, float4 sums[][COLUMN_QUADS]) {
+INLINE void multiply_tiles(local const float4* left, int down, local const float4* right, float4 sums[][COLUMN_QUADS]) {
   UNROLL for (int k = 0; k < DEPTH; ++k) {
     UNROLL for (int r = 0; r < ROW_QUADS; ++r) {
-      const float4 a = left[k * LEFT_QUADS + r * DOWN];
+      const float4 a = left[k * LEFT_QUADS + r * DOWN + TRADED(k, down)];
       UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) {
         const float4 b = right[k * TILE_QUADS + c * ACROSS];
         sums[4 * r][c] = fma((float4)a.x, b, sums[4 * r][c]);
@@ -75,38 +84,36 @@ INLINE void multiply_tiles(local const float4* left, local const float4* right, 
   }
 }
 
-// Applies the fused ops and stores a work-item's outputs, the first of which is at `first_row` and `first_column`.
+// A work-item's outputs lie in these rows and columns of its first.
+#define EACH_OUTPUT UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) UNROLL for (int c = 0; c < COLUMN_QUADS; ++c)
+#define ROW (r / 4 * 4 * DOWN + r % 4)
+#define COLUMN (4 * c * ACROSS)
+#define COUNT (ROW < rows ? columns - COLUMN : 0)
+
+// Applies the fused ops and stores a work-item's outputs. `rows` are left from its first. All loads come before the
+// stores, which the compiler must assume to overlap them.
 INLINE void finish(Task task, float4 sums[][COLUMN_QUADS], int first_row, int first_column, int rows) {
-  const int columns = task.op->width, period = task.op->period;
-  const int activation = task.op->activation;
+  const int width = task.op->width, columns = width - first_column, first = first_row * width + first_column;
+  const int period = task.op->period, activation = task.op->activation;
   global const float *bias = IN(2), *addend = IN(3), *factor = IN(4);
-  global const float* other = addend ? addend : factor;
   global float *out = OUT(0), *slopes = OUT(1);
-  const bool aligned = is_aligned(out, columns) && is_aligned(other, columns);
-  UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) {
-    const int column = first_column + 4 * c * ACROSS;
-    const float4 shift = load_quad(bias + column, bias ? columns - column : 0, true);
-    // All loads come before the stores, which the compiler must assume to overlap them.
-    float4 others[4 * ROW_QUADS];
-    UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) {
-      const int row = first_row + r / 4 * 4 * DOWN + r % 4;
-      others[r] = 0.0f;
-      if (other && row < rows)
-        others[r] = load_quad(other + (period ? row % period : row) * columns + column, columns - column, aligned);
-    }
-    UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) {
-      const int row = first_row + r / 4 * 4 * DOWN + r % 4, count = row < rows ? columns - column : 0;
-      float4 value = sums[r][c] + shift;
-      if (activation != NO_ACTIVATION) {
-        float4 slope;
-        value = activate(activation, value, &slope);
-        if (slopes) store_quad(slope, slopes + row * columns + column, count, aligned);
-      } else {
-        value = factor ? value * others[r] : value + others[r];
-      }
-      store_quad(value, out + row * columns + column, count, aligned);
+  const bool aligned = is_aligned(out, width) && is_aligned(addend, width) && is_aligned(factor, width);
+  if (bias) EACH_OUTPUT sums[r][c] += load_quad(bias + first_column + COLUMN, columns - COLUMN, true);
+  if (period) {
+    EACH_OUTPUT sums[r][c] +=
+        load_quad(addend + (first_row + ROW) % period * width + first_column + COLUMN, COUNT, aligned);
+  } else if (addend) {
+    EACH_OUTPUT sums[r][c] += load_quad(addend + first + ROW * width + COLUMN, COUNT, aligned);
+  } else if (factor) {
+    EACH_OUTPUT sums[r][c] *= load_quad(factor + first + ROW * width + COLUMN, COUNT, aligned);
+  } else if (activation != NO_ACTIVATION) {
+    EACH_OUTPUT {
+      float4 slope;
+      sums[r][c] = activate(activation, sums[r][c], &slope);
+      if (slopes) store_quad(slope, slopes + first + ROW * width + COLUMN, COUNT, aligned);
     }
   }
+  EACH_OUTPUT store_quad(sums[r][c], out + first + ROW * width + COLUMN, COUNT, aligned);
 }
 
 // A weight gradient is the left matrix transposed times the right, over one part of the steps.
@@ -127,23 +134,24 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
 
   const int item = get_local_id(0), down = item / ACROSS, across = item % ACROSS;
   const bool sums_bias = transposed && row == 0 && item < TILE;
-  const bool inside = row + 4 * down < rows && 4 * across < right.columns;
+  const bool inside = WHOLE_TILES || (row + 4 * down < rows && 4 * across < right.columns);
   float bias_sum = 0;
   float4 sums[4 * ROW_QUADS][COLUMN_QUADS], lefts[LOADS], rights[LOADS];
-  UNROLL for (int r = 0; r < 4 * ROW_QUADS; ++r) { UNROLL for (int c = 0; c < COLUMN_QUADS; ++c) sums[r][c] = 0.0f; }
+  EACH_OUTPUT sums[r][c] = 0.0f;
   fetch(&left, &right, transposed, 0, lefts, rights);
   int k = 0;
   do {
     stage(transposed, lefts, rights, left_tile, right_tile);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    // Before the barrier, so that the compiler cannot put the loads off until after the products.
     k += DEPTH;
     if (k < right.rows) fetch(&left, &right, transposed, k, lefts, rights);
-    if (inside) multiply_tiles(left_tile + down, right_tile + across, sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (inside) multiply_tiles(left_tile, down, right_tile + across, sums);
     if (sums_bias) {
       UNROLL for (int i = 0; i < DEPTH; ++i) bias_sum += ((local const float*)right_tile)[i * TILE + item];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (k < right.rows);
-  if (inside) finish(task, sums, row + 4 * down, column + 4 * across, rows);
+  if (inside) finish(task, sums, row + 4 * down, column + 4 * across, rows - row - 4 * down);
   if (sums_bias && item < right.columns) OUT(1)[column + item] = bias_sum;
 }

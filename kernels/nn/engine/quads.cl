@@ -4,6 +4,10 @@
 #define UNROLL _Pragma("unroll")
 #define MAD fma
 
+#ifndef WHOLE_TILES
+#define WHOLE_TILES 0
+#endif
+
 typedef float4 lanes;
 
 // exp2 has a stated accuracy, which native_exp lacks, and is about as fast on a GPU.
@@ -12,15 +16,16 @@ INLINE float4 exp_lanes(float4 x) { return exp2((x > 80.0f ? (float4)80.0f : x) 
 // Whether every row of a matrix starts on a multiple of 16 bytes.
 INLINE bool is_aligned(global const float* matrix, int stride) { return (((size_t)matrix & 15) | (stride & 3)) == 0; }
 
-// The first `count` floats, then zeros. `count` may be any number.
+// The first `count` floats, then zeros. `count` may be any number. WHOLE_TILES promises that every quad is whole and
+// aligned.
 INLINE float4 load_quad(global const float* from, int count, bool aligned) {
-  if (aligned && count >= 4) return *(global const float4*)from;
+  if (WHOLE_TILES || (aligned && count >= 4)) return *(global const float4*)from;
   return (float4)(count > 0 ? from[0] : 0.0f, count > 1 ? from[1] : 0.0f, count > 2 ? from[2] : 0.0f,
                   count > 3 ? from[3] : 0.0f);
 }
 
 INLINE void store_quad(float4 value, global float* to, int count, bool aligned) {
-  if (aligned && count >= 4) {
+  if (WHOLE_TILES || (aligned && count >= 4)) {
     *(global float4*)to = value;
     return;
   }

@@ -43,12 +43,12 @@ typedef enum OpKind {
   // queries, keys and values, the output's gradient, the output?, the logs? -> the gradients of the first two
   OP_ATTENTION_BACKWARD,
 
-  // Only the cpu style has these five, for cpu_last_attention.cl. The keys or values start at column `first`.
+  // Attention for the last step, as cpu_last_attention.cl explains. The keys or values start at column `first`.
   OP_WIDEN_HEADS,     // [channels], the key_value matrix transposed -> [heads][width]
   OP_NARROW_HEADS,    // [heads][channels / heads], that matrix, its bias? -> [width]
   OP_HEADS_GRADIENT,  // a wide and a narrow operand for the keys, then the values -> the gradients of matrix and bias
-  OP_POOL,            // [in], probes [heads][channels] -> [heads][channels], shares [heads][steps]
-  OP_POOL_BACKWARD,   // [in], probes, shares, its output's gradient -> the gradients of the first two
+  OP_POOL,            // [in], probes [heads][channels] -> [heads][channels], shares [heads][steps], scratch?
+  OP_POOL_BACKWARD,   // [in], probes, shares, its output's gradient -> the gradients of the first two, scratch?
 
   OP_TRANSPOSE,  // a whole [rows][channels] -> [channels][rows]
   OP_SUM_ROWS,   // a whole [rows][channels] -> [channels]

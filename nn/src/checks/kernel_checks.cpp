@@ -15,6 +15,8 @@ std::vector<kernels::Check> check_kernels(const kernels::Device& device) {
   append(attention.check("attention network", attention.run(device)));
   if (device.style() == kernels::KernelStyle::portable) {
     append(attention.check("attention network, large tiles", attention.run(device, {{"ROW_QUADS", 2}})));
+    const NetworkTrial whole({.window = 8, .features = 3, .encoder = {.width = 64}, .head = {3, {8}, 5}}, {8}, 1);
+    append(whole.check("attention network, whole tiles", whole.run(device, {{"ROW_QUADS", 2}, {"COLUMN_QUADS", 2}})));
   }
 
   const EncoderSpec odd{.width = 10,

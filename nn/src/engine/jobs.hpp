@@ -21,13 +21,17 @@ struct Job {
   std::size_t parts = 1;       ///< Partial sums that it leaves of each parameter's gradient.
 };
 
-/// The cpu style joins each run of built-in ops into one job; the portable style has a job for each op.
+/// The cpu style joins each run of built-in ops into one job; the portable style has a job for each op, but for the
+/// three of the last step's attention.
 std::vector<Job> cpu_jobs(const Graph& graph);
 std::vector<Job> portable_jobs(const Graph& graph);
 
 /// The job for a transpose or a sum of rows.
 Job cpu_whole_job(const Op& op);
 Job portable_job(const Op& op);
+
+/// Whether the portable style's tiles cover a product or weight gradient exactly, and all its rows are aligned.
+bool has_whole_tiles(const Graph& graph, const Op& product);
 
 /// Floats at the start of a worker's workspace that the job's ops use for themselves.
 std::size_t cpu_scratch_size(const Job& job);

@@ -12,6 +12,11 @@ std::size_t gradient_part_steps(std::size_t steps, std::size_t tiles) {
   return std::max<std::size_t>(256, kernels::round_up(kernels::ceil_div(steps, most_parts), 16));
 }
 
+// Four teams a group, each with 32 steps of one head.
+std::size_t attention_groups(const Op& op, std::size_t steps) {
+  return kernels::ceil_div(op.rows * op.heads * kernels::ceil_div(steps, 32), 4);
+}
+
 std::size_t element_results(const Op& op) {
   const std::size_t values = op.rows * op.steps * op.channels;
   switch (op.kind) {
@@ -26,6 +31,8 @@ std::size_t element_results(const Op& op) {
       return op.rows * op.steps * op.width;
     case OP_JOIN_BACKWARD:
       return op.rows * op.channels;
+    case OP_HEADS_GRADIENT:
+      return (op.channels / op.heads + 1) * 2 * op.width;
     case OP_SUM_ROWS:
       return op.channels;
     default:
@@ -64,21 +71,38 @@ Job portable_job(const Op& op) {
     case OP_ATTENTION_BACKWARD:
       job.kernel = op.kind == OP_ATTENTION ? "attention" : "attention_backward";
       job.key_size = op.channels / op.heads;
-      if (op.kind != OP_ATTENTION) job.task_size = ceil_div(op.rows * op.heads * op.source_steps, 128);
-      job.tasks = job.task_size + ceil_div(steps * op.heads, 128);
+      if (op.kind != OP_ATTENTION) job.task_size = attention_groups(op, op.source_steps);
+      job.tasks = job.task_size + attention_groups(op, op.steps);
       break;
     default:
       job.kernel = "elements";
       job.results = element_results(op);
-      job.task_size = op.kind == OP_SUM_ROWS || job.results < 32768 ? 256 : 1024;
+      job.task_size = op.kind == OP_SUM_ROWS || op.kind == OP_HEADS_GRADIENT || job.results < 32768 ? 256 : 1024;
       job.tasks = ceil_div(job.results, job.task_size);
   }
   return job;
 }
 
+bool has_whole_tiles(const Graph& graph, const Op& product) {
+  const std::size_t steps = product.rows * product.steps;
+  const bool gradient = product.kind == OP_WEIGHT_GRADIENT;
+  const std::vector<int> operands = product.operands();
+  return (gradient ? product.channels : steps) % 64 == 0 && (gradient ? steps : product.channels) % 16 == 0 &&
+         product.width % 64 == 0 && std::all_of(operands.begin(), operands.end(), [&](int id) {
+           return graph.value(id).offset % 4 == 0 && graph.value(id).agent_stride % 4 == 0;
+         });
+}
+
 std::vector<Job> portable_jobs(const Graph& graph) {
-  std::vector<Job> jobs(graph.ops.size());
-  std::transform(graph.ops.begin(), graph.ops.end(), jobs.begin(), portable_job);
+  std::vector<Job> jobs;
+  for (auto op = graph.ops.begin(); op != graph.ops.end(); ++op) {
+    if (op->kind == OP_WIDEN_HEADS) {
+      jobs.push_back({.ops = {op, op + 3}, .kernel = "last_attention", .tasks = op->rows});
+      op += 2;
+    } else {
+      jobs.push_back(portable_job(*op));
+    }
+  }
   return jobs;
 }
 

@@ -51,8 +51,7 @@ class SelfAttention final : public Layer {
 
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Recorded queries = queries_.forward(pass, input);
-    const bool cpu = pass.device().style() == kernels::KernelStyle::cpu;
-    const bool pools = cpu && mixed_.steps < input_.steps && !pass.graph().needs_keys;
+    const bool pools = mixed_.steps < input_.steps && !pass.graph().needs_keys;
     const Mixed mixed = pools ? mix_by_pooling(pass, input, queries.output) : mix_by_keys(pass, input, queries.output);
     const Recorded output = output_.forward(pass, mixed.output);
     return {output.output, [=](const Tensor& output_gradient) {
@@ -100,22 +99,26 @@ class SelfAttention final : public Layer {
       record(pass, op);
       return to;
     };
+    const auto scratch = [=, this] {
+      return pass.device().style() == kernels::KernelStyle::cpu ? no_value : pass.tensor({2 * heads_, input_.steps}).id;
+    };
     const Tensor probes = by_heads(OP_WIDEN_HEADS, query, 0);
     const Tensor pooled = pass.tensor(wide);
     const Tensor shares = pass.tensor({heads_, input_.steps});
-    record(pass, mixing(OP_POOL, input_, {input.id, probes.id}, {pooled.id, shares.id}));
+    record(pass, mixing(OP_POOL, input_, {input.id, probes.id}, {pooled.id, shares.id, scratch()}));
     return {by_heads(OP_NARROW_HEADS, pooled, mixed_.channels, pass.weights(key_bias_)),
             [=, this](const Tensor& mixed_gradient) {
               const Tensor pooled_gradient = by_heads(OP_WIDEN_HEADS, mixed_gradient, mixed_.channels);
               const Tensor input_gradient = pass.tensor(input_);
               const Tensor probe_gradient = pass.tensor(wide);
               record(pass, mixing(OP_POOL_BACKWARD, input_, {input.id, probes.id, shares.id, pooled_gradient.id},
-                                  {input_gradient.id, probe_gradient.id}));
+                                  {input_gradient.id, probe_gradient.id, scratch()}));
+              const Tensor query_gradient = by_heads(OP_NARROW_HEADS, probe_gradient, 0);
               Op op = mixing(OP_HEADS_GRADIENT, wide, {probe_gradient.id, query.id, pooled.id, mixed_gradient.id},
                              {pass.gradient(key_weight_).id, pass.gradient(key_bias_).id});
               op.width = mixed_.channels;
               record(pass, op);
-              return std::pair(by_heads(OP_NARROW_HEADS, probe_gradient, 0), input_gradient);
+              return std::pair(query_gradient, input_gradient);
             }};
   }
 
