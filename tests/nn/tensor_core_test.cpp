@@ -1,9 +1,11 @@
 // On a device without tensor cores these tests run the same kernels with emulated instructions.
+#include <array>
 #include <span>
 
 #include "barq/nn/optimizer.hpp"
 #include "barq/nn/parameters.hpp"
 #include "engine/layer_engine.hpp"
+#include "engine/make_engine.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "tensor_core/checks.hpp"
@@ -20,8 +22,9 @@ const NetworkSpec small_mlp{.window = 6,
                             .encoder = {.kind = EncoderKind::mlp, .width = 24, .hidden = {150, 20}},
                             .head = {.side_inputs = 4, .hidden = {40, 18}, .outputs = 36}};
 const RowCounts mlp_rows{.trained = 70, .inferred = 5, .frozen = 18};
+const Tiling mlp_tiling{.forward_panel_rows = 4, .backward_panel_rows = 2, .ring_depth = 2};
 
-void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, std::optional<Tiling> tiling) {
+void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, const Tiling& tiling) {
   const kernels::Device device = test::device();
   const ComparisonCase inputs(device, spec, 2, rows);
   const PassResult expected =
@@ -60,17 +63,19 @@ TEST_CASE("tensor-core attention matches fp32 with a window in one warp and two 
           "[tensor_core][slow]") {
   const NetworkSpec spec{
       .window = 20, .features = 18, .encoder = {.width = 24, .heads = 3, .blocks = 3}, .head = odd_head};
-  check_against_fp32(spec, {.trained = 37, .inferred = 2, .frozen = 3}, Tiling{{2, 4, 3}, {2, 4, 3}, 2});
+  check_against_fp32(spec, {.trained = 37, .inferred = 2, .frozen = 3},
+                     Tiling{{2, 4, 3, true}, {2, 4, 3, true}, 2, 2, 3});
 }
 
 TEST_CASE("tensor-core attention matches fp32 with a window over several warps", "[tensor_core][slow]") {
   const NetworkSpec spec{
       .window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
-  check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3}, Tiling{{1, 2, 2}, {1, 2, 2}, 1});
+  check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3},
+                     Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, 1});
 }
 
 TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") {
-  check_against_fp32(small_mlp, mlp_rows, std::nullopt);
+  check_against_fp32(small_mlp, mlp_rows, mlp_tiling);
 }
 
 TEST_CASE("the fused update matches the optimizer and keeps the packed weights current", "[tensor_core][slow]") {
@@ -79,7 +84,7 @@ TEST_CASE("the fused update matches the optimizer and keeps the packed weights c
                                                 {.learning_rate = 0.01F, .tau = 0.25F}};
   const auto update = [&](bool fused) {
     const ComparisonCase inputs(device, small_mlp, settings.size(), mlp_rows);
-    const auto engine = tensor_core::make_engine(device, small_mlp, inputs.batch, inputs.weights);
+    const auto engine = tensor_core::make_engine(device, small_mlp, inputs.batch, inputs.weights, mlp_tiling);
     const Optimizer optimizer(device, parameter_layout(small_mlp), inputs.weights, {}, settings);
     const std::vector<float> before = run_passes(device, inputs, *engine).outputs;
     kernels::Plan plan(device);
@@ -101,6 +106,41 @@ TEST_CASE("the fused update matches the optimizer and keeps the packed weights c
   const auto fused = update(true);
   const auto plain = update(false);
   for (std::size_t i = 0; i < fused.size(); ++i) CHECK(relative_error(fused[i], plain[i]) < 1e-5);
+}
+
+TEST_CASE("each budget of local memory is kept, and gives the same numbers", "[tensor_core][slow]") {
+  const NetworkSpec spec{.window = 32, .features = 4, .encoder = {.width = 64}, .head = odd_head};
+  const kernels::Device device = kernels::Device::open(std::to_string(test::device().info().index));
+  const ComparisonCase inputs(device, spec, 1, {.trained = 20, .inferred = 3, .frozen = 2});
+  std::vector<PassResult> results;
+  for (const std::size_t kibibytes : {227, 99, 48}) {
+    device.limit_local_memory(1024 * kibibytes);
+    const std::array budgets{device.info().local_memory_bytes};
+    results.push_back(
+        run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, budgets)));
+    CHECK(results.back().outputs == results.front().outputs);
+    CHECK(results.back().gradients == results.front().gradients);
+  }
+}
+
+TEST_CASE("a refused kernel leads to a smaller budget, and then to fp32", "[tensor_core][slow]") {
+  const kernels::Device device = kernels::Device::open(std::to_string(test::device().info().index));
+  const ComparisonCase inputs(device, small_mlp, 1, {.trained = 3});
+  std::vector<Warning> warnings;
+  const auto engine_within = [&](std::vector<std::size_t> budgets) {
+    return make_fastest_engine(device, small_mlp, inputs.batch, inputs.weights, budgets, &warnings)->name();
+  };
+  device.limit_local_memory(least_local_budget);
+  CHECK(engine_within({2 * least_local_budget, least_local_budget}) == "tensor-core");
+  CHECK(engine_within({1024, least_local_budget}) == "tensor-core");
+  CHECK(warnings.empty());
+
+  CHECK(engine_within({2 * least_local_budget}) == to_string(device.style()));
+  CHECK(engine_within({1024}) == to_string(device.style()));
+  REQUIRE(warnings.size() == 2);
+  CHECK(warnings[0].code == "fp32_fallback");
+  CHECK_THAT(warnings[0].message, test::has("weight_gradients") && test::has("local memory"));
+  CHECK_THAT(warnings[1].message, test::has("gradients.cl does not build"));
 }
 
 TEST_CASE("the tensor-core kernels serve the usual shapes and say why not others", "[tensor_core]") {

@@ -2,10 +2,11 @@
 #include "nn/tensor_core/scores.cl"
 
 #define VALUES_TRANSPOSED 1
-#define FORWARD_BOARD_TILES PINNED(2, 0, 0)
+#define FORWARD_SHARED_TILES SHARED(2, 0, 0)
 
 // Adds the branch to the stream. In the last block it stops before the output layer and hands the last step over.
-INLINE void attend(Stream* stream, Packed block, Record record, Share share, Board board, global float* handoff) {
+INLINE void attend(Stream* stream, Packed block, Record record, Share share, SharedTiles shared,
+                   global float* handoff) {
   RoundedStream normalised;
   normalise(&normalised, stream, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
   if (share.last_block) {
@@ -23,8 +24,8 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
       const RoundedSlice values = project_part(&normalised, block, share, VALUE_PART, slice);
       queries[k] = project_part(&normalised, block, share, QUERY_PART, slice);
       EACH(m, ROW_TILES) {
-        pin(board, PINNED(KEYS, share.first_tile + m, k), keys.at[m]);
-        pin(board, PINNED(VALUES_TRANSPOSED, share.first_tile + m, k), transposed(values.at[m]));
+        put_shared(shared, SHARED(KEYS, share.first_tile + m, k), keys.at[m]);
+        put_shared(shared, SHARED(VALUES_TRANSPOSED, share.first_tile + m, k), transposed(values.at[m]));
       }
     }
     await_window();
@@ -36,10 +37,10 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
       if (asks(share, m))
         EACH(head, GROUP_HEADS) {
           Sums weights[WINDOW_TILES];
-          attention_weights(weights, queries, m, own, head, board);
+          attention_weights(weights, queries, m, own, head, shared);
           EACH_SEEN(j, own)
             EACH(k, KEY_TILES) {
-              const Tile values = head_rows(pinned(board, PINNED(VALUES_TRANSPOSED, j, k)), head);
+              const Tile values = head_rows(get_shared(shared, SHARED(VALUES_TRANSPOSED, j, k)), head);
               multiply_add(&mixed[k].at[m], rounded(weights[j]), values);
             }
         }
@@ -55,7 +56,7 @@ INLINE void attend(Stream* stream, Packed block, Record record, Share share, Boa
           }
       } else {
         const RoundedSlice result = rounded_slice(mixed[k]);
-        add_product(stream, result, load_weight_row(block.forward, MATRIX_OUTPUT, slice));
+        add_product(stream, result, load_weight_row(block, MATRIX_OUTPUT, slice));
         save_slice(record_from(record, slice), SAVED_MIXED, result);
       }
     }

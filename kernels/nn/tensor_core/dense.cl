@@ -1,123 +1,156 @@
-// Dense layers on 16 rows, whose activations a warp keeps in registers. A matrix's tiles lie [inputs][outputs].
-#include "nn/tensor_core/memory.cl"
+// Dense layers for a work-group of PANEL_ROWS x 16 rows. Activations lie in panels of local memory, and the warps share
+// out a layer's outputs, so that the group reads each weight once. A matrix's tiles lie [inputs][outputs].
+#include "nn/tensor_core/weights.cl"
 
-// Sizes and places, in tiles. The host lists them as LAYER(layer) in a define.
+#define WARPS 8
+#define EACH_OWN_TILE(n, count) _Pragma("nounroll") for (int n = warp_index(); n < (count); n += WARPS)
+#define await_group() barrier(CLK_LOCAL_MEM_FENCE)
+
+// Sizes and places, in tiles.
 typedef struct {
   int inputs, outputs, matrix, bias, saved_input, saved_gradient;
 } Dense;
 
-typedef struct {
-  Tile at[DENSE_TILES];
-} Activations;
+// [tiles][PANEL_ROWS] in bf16, or [tiles][PANEL_ROWS][2] in fp32.
+typedef local uint4* Panel;
 
-// Rows of floats in global memory, as read_floats takes them.
+// Layers pass between `narrow` and `wide`, of NARROW_TILES and WIDE_TILES. `encoding` outlasts the head's variants.
+typedef struct {
+  Panel narrow, wide, encoding;
+} Panels;
+
+// 16 columns of the group's rows.
+typedef struct {
+  Sums at[PANEL_ROWS];
+} PanelSums;
+
+// The records of the group's rows, `step` tiles apart. Only the first `count` exist.
+typedef struct {
+  global uint4* tiles;
+  int step, count;
+} Records;
+
+// The group's rows of an agent start at `first`, and exist below `end`.
+typedef struct {
+  int first, end;
+} RowRange;
+
+// Rows of floats in global memory, as read_floats takes them. A warp reads those of row tile OWN_ROW_TILE, of which
+// PANEL_ROWS divides WARPS.
+#define OWN_ROW_TILE (warp_index() % PANEL_ROWS)
 typedef struct {
   global const float* values;
   RowStarts starts;
   int count, alignment;
 } FloatRows;
 
-// A layer's sizes are constants only after inlining. Loops with fixed bounds unroll before that, and stay in registers.
-#define EACH_OF(index, count, most) \
-  EACH(index, most)                 \
-    if (index < (count))
-#define EACH_DENSE(index, count) EACH_OF(index, count, DENSE_TILES)
-
-// Output tiles that a layer sums at once when it streams its input from memory.
-#define STREAMED_TILES 8
-#define EACH_TURN(turn, tiles)                                    \
-  EACH(turn, (DENSE_TILES + STREAMED_TILES - 1) / STREAMED_TILES) \
-    if (turn * STREAMED_TILES < (tiles))
-
-INLINE Tile relu(Sums sums) {
-  EACH(i, 8) sums.at[i] = sums.at[i] < 0.0f ? (Real)0.0f : sums.at[i];
-  return rounded(sums);
+INLINE RowStarts tile_rows(RowRange rows, int m, int stride) {
+  return rows_between(rows.first + 16 * m, rows.end, stride);
 }
 
-// Passes the gradient where the ReLU's output, `activated`, is above zero.
-INLINE Tile relu_backward(Sums gradient, Tile activated) {
-  const Sums values = widened(activated);
-  EACH(i, 8) gradient.at[i] = values.at[i] > 0.0f ? gradient.at[i] : (Real)0.0f;
-  return rounded(gradient);
+INLINE FloatRows float_rows(global const float* values, RowRange rows, int stride, int count, int alignment) {
+  const FloatRows result = {values, tile_rows(rows, OWN_ROW_TILE, stride), count, alignment};
+  return result;
 }
 
-INLINE Sums dense_output(const Activations* input, Dense layer, int n, Packed packed) {
-  const Packed own = packed_from(packed, n, n);
-  Sums sums = repeated(load_columns(own.vectors, layer.bias));
-  EACH_DENSE(k, layer.inputs)
-    multiply_add(&sums, input->at[k], load_weights(own.forward, layer.matrix + k * layer.outputs));
+INLINE Tile panel_tile(Panel panel, int k, int m) { return load_local_tile(panel, k * PANEL_ROWS + m); }
+INLINE void put_tile(Panel panel, int k, int m, Tile tile) { store_local_tile(panel, k * PANEL_ROWS + m, tile); }
+
+INLINE Sums panel_sums(Panel panel, int k, int m) {
+  return from_halves(panel_tile(panel, 2 * k, 2 * m), panel_tile(panel, 2 * k, 2 * m + 1));
+}
+
+INLINE void put_sums(Panel panel, int k, const PanelSums* sums) {
+  EACH(m, PANEL_ROWS)
+    EACH(second, 2) put_tile(panel, 2 * k, 2 * m + second, half_bits(sums->at[m], second));
+}
+
+INLINE void save_tile(Records records, int place, int m, Tile tile) {
+  if (m < records.count) store_tile(records.tiles, place + m * records.step, tile);
+}
+
+// Rows past the records get the last one's.
+INLINE Tile saved_tile(Records records, int place, int m) {
+  return load_tile(records.tiles, place + min(m, records.count - 1) * records.step);
+}
+
+INLINE void save_panel(Records records, int place, Panel panel, int tiles) {
+  if (records.count <= 0) return;
+  EACH_OWN_TILE(k, tiles)
+    EACH(m, PANEL_ROWS) save_tile(records, place + k, m, panel_tile(panel, k, m));
+}
+
+enum { FORWARD, BACKWARD };
+
+// Where tile `to` of a layer's outputs, or going backward of its inputs' gradient, starts from.
+INLINE PanelSums first_sums(Dense layer, int direction, int to, Packed packed) {
+  const Sums first = direction == FORWARD ? repeated(load_columns(packed, layer.bias + to)) : zero_sums();
+  PanelSums sums;
+  EACH(m, PANEL_ROWS) sums.at[m] = first;
   return sums;
 }
 
-INLINE void save_activations(global uint4* record, int place, const Activations* values, int tiles) {
-  EACH_DENSE(k, tiles) store_tile(record, place + k, values->at[k]);
+// Weight tiles whose loads start together.
+#define WEIGHT_BATCH 8
+
+// Adds what comes from tiles `first` and on, `count` of which lie in `from`.
+INLINE void add_products(PanelSums* sums, Panel from, int first, int count, Dense layer, int direction, int to,
+                         Packed packed) {
+  const int step = direction == FORWARD ? layer.outputs : 1;
+  packed = packed_from(packed, layer.matrix + first * step + (direction == FORWARD ? to : to * layer.outputs), 0);
+  LOOP(batch, (count + WEIGHT_BATCH - 1) / WEIGHT_BATCH) {
+    const int start = batch * WEIGHT_BATCH;
+    Tile weights[WEIGHT_BATCH];
+    EACH(k, WEIGHT_BATCH) weights[k] = load_weights(packed, min(start + k, count - 1) * step);
+    EACH(k, WEIGHT_BATCH)
+      if (start + k < count) {
+        const Tile right = direction == FORWARD ? weights[k] : transposed(weights[k]);
+        EACH(m, PANEL_ROWS) multiply_add(&sums->at[m], panel_tile(from, start + k, m), right);
+      }
+  }
 }
 
-// A layer and its ReLU, in place.
-INLINE void dense_relu(Activations* values, Dense layer, Packed packed, global uint4* record, int saves) {
-  if (saves) save_activations(record, layer.saved_input, values, layer.inputs);
-  Activations result;
-  EACH_DENSE(n, layer.outputs) result.at[n] = relu(dense_output(values, layer, n, packed));
-  EACH_DENSE(n, layer.outputs) values->at[n] = result.at[n];
-}
-
-// The gradient of a layer's input tile k.
-INLINE Sums dense_input_gradient(const Activations* gradient, Dense layer, int k, Packed packed) {
-  Sums sums = zero_sums();
-  EACH_DENSE(n, layer.outputs)
-    multiply_add(&sums, gradient->at[n], load_weights(packed.backward, layer.matrix + k * layer.outputs + n));
+INLINE PanelSums through_layer(Panel from, Dense layer, int direction, int to, Packed packed) {
+  PanelSums sums = first_sums(layer, direction, to, packed);
+  add_products(&sums, from, 0, direction == FORWARD ? layer.inputs : layer.outputs, layer, direction, to, packed);
   return sums;
 }
 
-// Back through a layer and the ReLU before it, in place.
-INLINE void dense_relu_backward(Activations* gradient, Dense layer, Packed packed, global uint4* record) {
-  Activations result;
-  EACH_DENSE(k, layer.inputs) {
-    result.at[k] =
-        relu_backward(dense_input_gradient(gradient, layer, k, packed), load_tile(record, layer.saved_input + k));
-  }
-  save_activations(record, layer.saved_gradient, gradient, layer.outputs);
-  EACH_DENSE(k, layer.inputs) gradient->at[k] = result.at[k];
-}
+// Tiles whose reads start together.
+#define READ_BATCH 4
 
-INLINE Tile read_input(FloatRows rows, int tile) {
-  return rounded(read_floats(rows.values, rows.starts, tile, rows.count, rows.alignment));
-}
-
-// A first layer and its ReLU, for an input of any length.
-INLINE void streamed_relu(Activations* result, FloatRows input, Dense layer, Packed packed, global uint4* record,
-                          int saves) {
-  EACH_TURN(turn, layer.outputs) {
-    const int first = turn * STREAMED_TILES, count = layer.outputs - first;
-    Sums sums[STREAMED_TILES];
-    EACH_OF(n, count, STREAMED_TILES) sums[n] = repeated(load_columns(packed.vectors, layer.bias + first + n));
-    PIPELINE(k, layer.inputs) {
-      const Tile tile = read_input(input, k);
-      global const uint4* weights = packed.forward + 32 * k * layer.outputs;
-      EACH_OF(n, count, STREAMED_TILES) multiply_add(&sums[n], tile, load_weights(weights, layer.matrix + first + n));
-      if (saves && turn == 0) store_tile(record + 32 * k, layer.saved_input, tile);
-    }
-    EACH_OF(n, count, STREAMED_TILES)
-      if (first + n < DENSE_TILES) result->at[first + n] = relu(sums[n]);
+// Puts `count` tiles of the rows, from tile `first` on, into `wide` and the records. `most` bounds `count`.
+INLINE void read_part(const FloatRows* rows, Panel wide, int first, int count, int most, Records records, int place) {
+  const int m = OWN_ROW_TILE, share = (most * PANEL_ROWS + WARPS - 1) / WARPS;
+  LOOP(batch, (share + READ_BATCH - 1) / READ_BATCH) {
+    const int start = warp_index() / PANEL_ROWS * share + batch * READ_BATCH;
+    Tile tiles[READ_BATCH];
+    EACH(i, READ_BATCH)
+      if (i < share)
+        tiles[i] = rounded(read_floats(rows->values, rows->starts, first + start + i, rows->count, rows->alignment));
+    EACH(i, READ_BATCH)
+      if (batch * READ_BATCH + i < share && start + i < count) {
+        put_tile(wide, start + i, m, tiles[i]);
+        save_tile(records, place + first + start + i, m, tiles[i]);
+      }
   }
 }
 
-// Back through a last layer and the ReLU before it, for an output of any length.
-INLINE void streamed_relu_backward(Activations* result, FloatRows gradient, Dense layer, Packed packed,
-                                   global uint4* record) {
-  EACH_TURN(turn, layer.inputs) {
-    const int first = turn * STREAMED_TILES, count = layer.inputs - first;
-    Sums sums[STREAMED_TILES];
-    EACH_OF(k, count, STREAMED_TILES) sums[k] = zero_sums();
-    PIPELINE(n, layer.outputs) {
-      const Tile tile = read_input(gradient, n);
-      global const uint4* weights = packed.backward + 32 * n;
-      EACH_OF(k, count, STREAMED_TILES)
-        multiply_add(&sums[k], tile, load_weights(weights, layer.matrix + (first + k) * layer.outputs));
-      if (turn == 0) store_tile(record + 32 * n, layer.saved_gradient, tile);
-    }
-    EACH_OF(k, count, STREAMED_TILES)
-      if (first + k < DENSE_TILES)
-        result->at[first + k] = relu_backward(sums[k], load_tile(record, layer.saved_input + first + k));
+// The same from rows of any length, which pass through `wide` and are saved. The group calls it together, once for each
+// turn; a warp's tile is `turn * WARPS + warp_index()`, and may lie past the last.
+#define TURNS(tiles) (((tiles) + WARPS - 1) / WARPS)
+INLINE PanelSums stream_through_layer(const FloatRows* rows, Panel wide, Dense layer, int direction, int turn,
+                                      Packed packed, Records records) {
+  const int tiles = direction == FORWARD ? layer.inputs : layer.outputs, results = layer.inputs + layer.outputs - tiles;
+  const int place = direction == FORWARD ? layer.saved_input : layer.saved_gradient, to = turn * WARPS + warp_index();
+  if (turn > 0) records.count = 0;
+  PanelSums sums = first_sums(layer, direction, min(to, results - 1), packed);
+  LOOP(part, (tiles + WIDE_TILES - 1) / WIDE_TILES) {
+    const int first = part * WIDE_TILES, count = min(tiles - first, WIDE_TILES);
+    read_part(rows, wide, first, count, min(tiles, WIDE_TILES), records, place);
+    await_group();
+    if (to < results) add_products(&sums, wide, first, count, layer, direction, to, packed);
+    await_group();
   }
+  return sums;
 }

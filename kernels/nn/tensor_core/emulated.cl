@@ -32,6 +32,18 @@ PRIMITIVE Word transpose_8x8(Word pairs) {
   return result;
 }
 
+PRIMITIVE Tile load_matrices(local const uint4* rows, Index row) {
+  Tile tile;
+  EACH(j, 4) EACH_LANE OWN(tile.at[j]) = ((local const uint*)(rows + row[8 * j + (lane >> 2)]))[lane & 3];
+  return tile;
+}
+
+PRIMITIVE Tile load_transposed_matrices(local const uint4* rows, Index row) {
+  Tile tile = load_matrices(rows, row);
+  EACH(j, 4) tile.at[j] = transpose_8x8(tile.at[j]);
+  return tile;
+}
+
 PRIMITIVE Real exchange(Real value, int mask) {
   Real result;
   EACH_LANE OWN(result) = value[lane ^ mask];
@@ -61,9 +73,9 @@ APPROXIMATION(quick_rsqrt, rsqrt)
 APPROXIMATION(quick_inverse, native_recip)
 
 INLINE uint4 load_unchanging(global const uint4* address) { return *address; }
-INLINE uint4 load_passing(global const uint4* address) { return *address; }
-INLINE void store_passing(global uint4* address, uint4 words) { *address = words; }
-INLINE void warm_cache(global const uint4* first, int count) {}
+INLINE uint load_passing(global const uint* address) { return *address; }
+INLINE void store_passing(global uint* address, uint word) { *address = word; }
+INLINE void prefetch_tiles(global const uint4* first, int count) {}
 INLINE void await_lanes(void) {}
 
 // The whole group waits, so its teams must have equal work.

@@ -1,114 +1,121 @@
-// The end of the encoder and the head, for 16 rows a warp. Online and frozen rows have work-groups of their own.
-#include "nn/tensor_core/encoding.cl"
-
+// The head, and the part of the encoder that has one row a window. HEAD_LAYERS lists the head's HEAD_COUNT layers.
+// Online and frozen rows have work-groups of their own.
+#include "nn/tensor_core/relu.cl"
 #if BLOCKS > 0
-#define FIRST_BACKWARD_MATRIX TRUNK_MATRIX_TILES
+#include "nn/tensor_core/trunk_end.cl"
 #else
-#define TRUNK_MATRIX_TILES 0
-#define FIRST_BACKWARD_MATRIX (mlp_first().inputs * mlp_first().outputs)
+#include "nn/tensor_core/mlp.cl"
 #endif
-#define ONLINE_TILES ((ONLINE_ROWS + 16 * WARPS - 1) / (16 * WARPS) * WARPS)
 
-INLINE Record row_record(global uint4* saved, size_t agent, int tile, int wanted) {
-  const Record record = {saved + 32 * (agent * AGENT_SAVED_TILES + ROW_RECORDS + (wanted ? tile : 0) * RECORD_TILES),
-                         wanted};
-  return record;
+#define GROUP_ROWS (16 * PANEL_ROWS)
+#define ONLINE_GROUPS ((ONLINE_ROWS + GROUP_ROWS - 1) / GROUP_ROWS)
+
+#define DECLARE_PANELS()                                                                  \
+  local uint4 narrow[32 * PANEL_ROWS * NARROW_TILES], wide[32 * PANEL_ROWS * WIDE_TILES]; \
+  local uint4 encoding[32 * PANEL_ROWS * ENCODING_TILES];                                 \
+  const Panels panels = {narrow, wide, encoding}
+
+// `first` is where the agent's records of this kind start.
+INLINE Records group_records(global uint4* saved, size_t agent, int first, int step) {
+  const int tile = get_group_id(0) * PANEL_ROWS, count = min((TRAINED_ROWS + 15) / 16 - tile, PANEL_ROWS);
+  const Records records = {saved + 32 * (agent * AGENT_SAVED_TILES + first + (count > 0 ? tile : 0) * step), step,
+                           TRAINED_ROWS > 0 ? count : 0};
+  return records;
 }
 
-INLINE global uint4* head_record(global uint4* saved, size_t agent, int tile, int variant) {
-  return saved + 32 * (agent * AGENT_SAVED_TILES + HEAD_RECORDS + (tile * VARIANTS + variant) * HEAD_RECORD_TILES);
+INLINE Records head_records(global uint4* saved, size_t agent, int variant) {
+  return group_records(saved, agent, HEAD_RECORDS + variant * HEAD_RECORD_TILES, VARIANTS * HEAD_RECORD_TILES);
 }
 
-#define LAYER(layer) layer
-INLINE Dense head_first(void) { return HEAD_FIRST; }
-INLINE Dense head_last(void) { return HEAD_LAST; }
-#undef LAYER
-
-#define STAGE_PITCH 48
-
-// Rows of outputs have any length and alignment, so they pass through local memory, 32 columns at a time, to be
-// written in runs.
-INLINE void write_outputs(global float* outputs, int rows, const Activations* hidden, Packed packed,
-                          local float4* stage) {
-  const Dense layer = head_last();
-  LOOP(pair, (layer.outputs + 1) / 2) {
-    EACH(n, 2) {
-      const Sums sums = dense_output(hidden, layer, min(2 * pair + n, layer.outputs - 1), packed);
-      EACH(row, 2)
-        EACH_LANE stage[((lane >> 2) + 8 * row) * (STAGE_PITCH / 4) + 4 * n + (lane & 3)] = OWN_FLOATS(sums, row);
+#if !BACKWARD_PASS
+// Rows of outputs have any length and alignment, so each tile passes through `spare` to be written in runs.
+INLINE void write_outputs(global float* outputs, int rows, Panel hidden, Panel spare, Dense layer, Packed packed) {
+  local float4* stage = (local float4*)spare + 64 * warp_index();
+  EACH_OWN_TILE(n, layer.outputs) {
+    const PanelSums sums = through_layer(hidden, layer, FORWARD, n, packed);
+    EACH(m, PANEL_ROWS) {
+      EACH(row, 2) EACH_LANE stage[32 * row + lane] = OWN_FLOATS(sums.at[m], row);
+      await_lanes();
+      EACH(pair, 8) EACH_LANE {
+          const int row = 16 * m + 2 * pair + (lane >> 4), column = 16 * n + (lane & 15);
+          const float value = ((local const float*)stage)[32 * pair + lane];
+          if (row < rows && column < OUTPUTS) outputs[row * VARIANTS * OUTPUTS + column] = value;
+        }
+      await_lanes();
     }
-    await_lanes();
-    EACH(row, 16) EACH_LANE if (row < rows && 32 * pair + lane < OUTPUTS) {
-        outputs[row * VARIANTS * OUTPUTS + 32 * pair + lane] = ((local const float*)stage)[row * STAGE_PITCH + lane];
-      }
-    await_lanes();
   }
 }
 
+// `input` is the trunk's handoffs, or the series.
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head_forward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict input,
     global const int* restrict window_ends, global const float* restrict side_inputs, global float* restrict outputs,
     global uint4* restrict saved) {
-  local float4 stages[WARPS][16 * STAGE_PITCH / 4];
+  DECLARE_PANELS();
+  const Dense layers[] = {HEAD_LAYERS}, last = layers[HEAD_COUNT - 1];
   const size_t agent = get_group_id(1);
-  const int tile = get_group_id(0) * WARPS + warp_index(), frozen = tile >= ONLINE_TILES;
-  const RowRange rows = {frozen ? ONLINE_ROWS + 16 * (tile - ONLINE_TILES) : 16 * tile,
+  const int group = get_group_id(0), frozen = group >= ONLINE_GROUPS;
+  const RowRange rows = {frozen ? ONLINE_ROWS + GROUP_ROWS * (group - ONLINE_GROUPS) : GROUP_ROWS * group,
                          frozen ? ALL_ROWS : ONLINE_ROWS};
   const Packed packed = packed_for(matrices, vectors, agent, frozen);
-  warm_cache(packed.vectors, 4 * VECTOR_TILES);
-  warm_cache(packed.forward + 32 * TRUNK_MATRIX_TILES, 32 * (MATRIX_TILES - TRUNK_MATRIX_TILES));
-  if (rows.first >= rows.end) return;
-  const int saves = rows.first < TRAINED_ROWS;
 
-  RoundedStream encoding;
-  encode(&encoding, input, window_ends, agent, rows, packed, row_record(saved, agent, tile, saves));
+  encode(panels, input, window_ends, agent, rows, packed, group_records(saved, agent, ROW_RECORDS, RECORD_TILES));
   LOOP(variant, VARIANTS) {
     const size_t first_row = agent * ALL_ROWS * VARIANTS + variant;
-    global uint4* record = head_record(saved, agent, saves ? tile : 0, variant);
-    const FloatRows sides = {side_inputs + first_row * SIDE_INPUTS,
-                             rows_between(rows.first, rows.end, VARIANTS * SIDE_INPUTS), SIDE_INPUTS, SIDE_INPUTS};
-    Activations values;
-    EACH(k, head_first().inputs)
-      values.at[k] = k < WIDTH_TILES ? encoding.at[0][k] : read_input(sides, k - WIDTH_TILES);
-#define LAYER(layer) dense_relu(&values, layer, packed, record, saves);
-    HEAD_FIRST HEAD_LATER
-#undef LAYER
-        if (saves) save_activations(record, head_last().saved_input, &values, head_last().inputs);
-    write_outputs(outputs + (first_row + rows.first * VARIANTS) * OUTPUTS, rows.end - rows.first, &values, packed,
-                  stages[warp_index()]);
+    const Records records = head_records(saved, agent, variant);
+    EACH_OWN_TILE(m, PANEL_ROWS)
+      LOOP(k, layers[0].inputs - WIDTH_TILES) {
+        const RowStarts starts = tile_rows(rows, m, VARIANTS * SIDE_INPUTS);
+        const Sums sides = read_floats(side_inputs + first_row * SIDE_INPUTS, starts, k, SIDE_INPUTS, SIDE_INPUTS);
+        put_tile(panels.encoding, WIDTH_TILES + k, m, rounded(sides));
+      }
+    await_group();
+    EACH(i, HEAD_COUNT - 1)
+      dense_relu(panel_number(panels, i), i == 0 ? panels.encoding : panel_number(panels, i - 1), layers[i], packed,
+                 records);
+    const Panel hidden = panel_number(panels, HEAD_COUNT - 2);
+    write_outputs(outputs + (first_row + rows.first * VARIANTS) * OUTPUTS, rows.end - rows.first, hidden,
+                  panel_number(panels, HEAD_COUNT - 1), last, packed);
+    save_panel(records, last.saved_input, hidden, last.inputs);
   }
 }
-
-#if TRAINED_ROWS > 0
+#else
 // Rows of the last tile that are not trained get zero gradients.
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head_backward(
     global const uint4* restrict matrices, global const uint4* restrict vectors,
     global const float* restrict output_gradients, global float* restrict handoffs, global uint4* restrict saved) {
+  DECLARE_PANELS();
+  const Dense layers[] = {HEAD_LAYERS}, first = layers[0], last = layers[HEAD_COUNT - 1];
   const size_t agent = get_group_id(1);
-  const int tile = get_group_id(0) * WARPS + warp_index();
-  const RowRange rows = {16 * tile, TRAINED_ROWS};
+  const RowRange rows = {GROUP_ROWS * get_group_id(0), TRAINED_ROWS};
   const Packed packed = packed_for(matrices, vectors, agent, 0);
-  warm_cache(packed.backward + 32 * FIRST_BACKWARD_MATRIX, 32 * (MATRIX_TILES - FIRST_BACKWARD_MATRIX));
-  if (rows.first >= rows.end) return;
 
-  Stream encoding_gradient;
-  clear_stream(&encoding_gradient);
   LOOP(variant, VARIANTS) {
-    global uint4* record = head_record(saved, agent, tile, variant);
-    const FloatRows given = {output_gradients + (agent * TRAINED_ROWS * VARIANTS + variant) * OUTPUTS,
-                             rows_between(rows.first, rows.end, VARIANTS * OUTPUTS), OUTPUTS, OUTPUTS};
-    Activations gradient;
-    streamed_relu_backward(&gradient, given, head_last(), packed, record);
-#define LAYER(layer) dense_relu_backward(&gradient, layer, packed, record);
-    HEAD_LATER_REVERSED
-#undef LAYER
-    save_activations(record, head_first().saved_gradient, &gradient, head_first().outputs);
-    EACH(w, WIDTH_TILES) {
-      const Sums part = dense_input_gradient(&gradient, head_first(), w, packed);
-      EACH(i, 8) encoding_gradient.at[0][w].at[i] += part.at[i];
+    const Records records = head_records(saved, agent, variant);
+    const FloatRows given = float_rows(output_gradients + (agent * TRAINED_ROWS * VARIANTS + variant) * OUTPUTS, rows,
+                                       VARIANTS * OUTPUTS, OUTPUTS, OUTPUTS);
+    LOOP(turn, TURNS(last.inputs)) {
+      const PanelSums sums = stream_through_layer(&given, panels.wide, last, BACKWARD, turn, packed, records);
+      const int k = turn * WARPS + warp_index();
+      if (k < last.inputs) put_relu_gradient(panels.narrow, k, sums, records, last.saved_input);
     }
+    await_group();
+    EACH(i, HEAD_COUNT - 2)
+      dense_relu_backward(panel_number(panels, i + 1), panel_number(panels, i), layers[HEAD_COUNT - 2 - i], packed,
+                          records);
+
+    // The variants' gradients of the encoding add up in fp32.
+    const Panel gradient = panel_number(panels, HEAD_COUNT - 2);
+    EACH_OWN_TILE(w, WIDTH_TILES) {
+      PanelSums sums;
+      EACH(m, PANEL_ROWS) sums.at[m] = variant == 0 ? zero_sums() : panel_sums(panels.encoding, w, m);
+      add_products(&sums, gradient, 0, first.outputs, first, BACKWARD, w, packed);
+      put_sums(panels.encoding, w, &sums);
+    }
+    save_panel(records, first.saved_gradient, gradient, first.outputs);
+    await_group();
   }
-  encode_backward(&encoding_gradient, head_record(saved, agent, tile, 0) + 32 * head_first().saved_input,
-                  handoffs + agent * TRAINED_ROWS * HANDOFF_FLOATS, rows, packed, row_record(saved, agent, tile, 1));
+  encode_backward(panels, head_records(saved, agent, 0), handoffs + agent * TRAINED_ROWS * HANDOFF_FLOATS, rows, packed,
+                  group_records(saved, agent, ROW_RECORDS, RECORD_TILES));
 }
 #endif

@@ -1,62 +1,52 @@
-// Tiles in memory. A stored tile is 32 uint4, one a lane, so a warp moves it in one coalesced access.
+// Tiles in memory. A stored tile takes 32 uint4, which a warp moves in coalesced accesses.
 // In fp32 rows and vectors, a lane's four columns are neighbours: 4t to 4t + 3 of the tile's 16.
 #include "nn/tensor_core/warp.cl"
 
-// One agent's online or frozen parameters, packed by step.cl. Both are indexed in tiles: 256 weights, or 16 floats.
-typedef struct {
-  global const uint4* forward;   // each tile [outputs][inputs]
-  global const uint4* backward;  // each tile [inputs][outputs]
-  global const uint4* vectors;   // biases, gains and positions in fp32
-} Packed;
-
-// `matrices` is [agents][online forward, online backward, frozen forward][MATRIX_TILES] and `vectors` is
-// [agents][online, frozen][VECTOR_TILES].
-INLINE Packed packed_for(global const uint4* matrices, global const uint4* vectors, size_t agent, int frozen) {
-  const Packed packed = {matrices + (3 * agent + 2 * frozen) * MATRIX_TILES * 32,
-                         matrices + (3 * agent + 1) * MATRIX_TILES * 32,
-                         vectors + (2 * agent + frozen) * VECTOR_TILES * 4};
-  return packed;
-}
-
-INLINE Packed packed_from(Packed packed, int matrix, int vector) {
-  const Packed later = {packed.forward + 32 * matrix, packed.backward + 32 * matrix, packed.vectors + 4 * vector};
-  return later;
-}
-
-#define SET_TILE(tile, words, second, third) \
-  OWN(tile.at[0]) = words.x, OWN(tile.at[second]) = words.y, OWN(tile.at[third]) = words.z, OWN(tile.at[3]) = words.w
+#define SET_TILE(tile, words) \
+  OWN(tile.at[0]) = words.x, OWN(tile.at[1]) = words.y, OWN(tile.at[2]) = words.z, OWN(tile.at[3]) = words.w
 #define OWN_FLOATS(sums, row) \
   (float4)(OWN(sums.at[2 * row]), OWN(sums.at[2 * row + 1]), OWN(sums.at[2 * row + 4]), OWN(sums.at[2 * row + 5]))
 #define TILE_WORDS(tile) (uint4)(OWN(tile.at[0]), OWN(tile.at[1]), OWN(tile.at[2]), OWN(tile.at[3]))
 
-// Weights lie with their middle words swapped, so that each mma's right operand is a pair of neighbouring registers.
-PRIMITIVE Tile load_weights(global const uint4* tiles, int index) {
-  Tile tile;
-  EACH_LANE {
-    const uint4 words = load_unchanging(tiles + lane + 32 * index);
-    SET_TILE(tile, words, 2, 1);
-  }
-  return tile;
-}
-
+// A saved tile is its four words, one after the other, each an 8 x 8 matrix that load_matrices can read or transpose.
 PRIMITIVE Tile load_tile(global const uint4* tiles, int index) {
   Tile tile;
-  EACH_LANE {
-    const uint4 words = load_passing(tiles + lane + 32 * index);
-    SET_TILE(tile, words, 1, 2);
-  }
+  EACH(j, 4) EACH_LANE OWN(tile.at[j]) = load_passing((global const uint*)tiles + lane + 128 * index + 32 * j);
   return tile;
 }
 
 PRIMITIVE void store_tile(global uint4* tiles, int index, Tile tile) {
-  EACH_LANE store_passing(tiles + lane + 32 * index, TILE_WORDS(tile));
+  EACH(j, 4) EACH_LANE store_passing((global uint*)tiles + lane + 128 * index + 32 * j, OWN(tile.at[j]));
 }
 
+INLINE void store_as_saved(local uint4* tiles, int index, Tile tile) {
+  EACH(j, 4) EACH_LANE((local uint*)(tiles + 32 * index))[32 * j + lane] = OWN(tile.at[j]);
+}
+
+INLINE Tile unswapped(Tile tile) {
+  const Tile result = {{tile.at[0], tile.at[2], tile.at[1], tile.at[3]}};
+  return result;
+}
+
+// Such a tile in local memory as a product's left or right operand, or its transpose. Each loads straight into the
+// registers that the product needs.
+INLINE Index swapped_rows(void) {
+  const Index lane = lane_index();
+  return (lane & 7) | (lane & 8) << 1 | (lane & 16) >> 1;
+}
+INLINE Tile as_left(local const uint4* tile) { return load_matrices(tile, lane_index()); }
+INLINE Tile as_right(local const uint4* tile) { return unswapped(load_matrices(tile, swapped_rows())); }
+INLINE Tile transposed_as_left(local const uint4* tile) { return load_transposed_matrices(tile, swapped_rows()); }
+INLINE Tile transposed_as_right(local const uint4* tile) {
+  return unswapped(load_transposed_matrices(tile, lane_index()));
+}
+
+// Between warps, a tile passes as one uint4 a lane.
 PRIMITIVE Tile load_local_tile(local const uint4* tiles, int index) {
   Tile tile;
   EACH_LANE {
     const uint4 words = tiles[32 * index + lane];
-    SET_TILE(tile, words, 1, 2);
+    SET_TILE(tile, words);
   }
   return tile;
 }
@@ -65,13 +55,20 @@ PRIMITIVE void store_local_tile(local uint4* tiles, int index, Tile tile) {
   EACH_LANE tiles[32 * index + lane] = TILE_WORDS(tile);
 }
 
-PRIMITIVE Columns load_columns(global const uint4* vectors, int index) {
-  Columns columns;
-  EACH_LANE {
-    const float4 four = as_float4(load_unchanging(vectors + (lane & 3) + 4 * index));
-    OWN(columns.at[0]) = four.x, OWN(columns.at[1]) = four.y, OWN(columns.at[2]) = four.z, OWN(columns.at[3]) = four.w;
-  }
-  return columns;
+// Half of a tile in fp32 takes a tile's place.
+PRIMITIVE Tile half_bits(Sums sums, int second) {
+  Tile tile;
+  EACH(j, 4) EACH_LANE OWN(tile.at[j]) = as_uint(OWN(sums.at[4 * second + j]));
+  return tile;
+}
+
+PRIMITIVE Sums from_halves(Tile first, Tile second) {
+  Sums sums;
+  EACH(j, 4) EACH_LANE {
+      OWN(sums.at[j]) = as_float(OWN(first.at[j]));
+      OWN(sums.at[4 + j]) = as_float(OWN(second.at[j]));
+    }
+  return sums;
 }
 
 // A number for each row, at the start of a tile's place.

@@ -20,6 +20,18 @@ INLINE Word transpose_8x8(Word pairs) {
   return result;
 }
 
+// Four 8 x 8 matrices from local memory. Lanes 8j to 8j + 7 name the rows of matrix j, each 16 bytes, among `rows`.
+#define MATRIX_LOAD(name, instruction)                                                        \
+  INLINE Tile name(local const uint4* rows, Index row) {                                      \
+    Tile tile;                                                                                \
+    __asm__ volatile(instruction " {%0,%1,%2,%3}, [%4];"                                      \
+                     : "=r"(tile.at[0]), "=r"(tile.at[1]), "=r"(tile.at[2]), "=r"(tile.at[3]) \
+                     : "r"((uint)(size_t)rows + 16 * row));                                   \
+    return tile;                                                                              \
+  }
+MATRIX_LOAD(load_matrices, "ldmatrix.sync.aligned.m8n8.x4.shared.b16")
+MATRIX_LOAD(load_transposed_matrices, "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16")
+
 // The value of lane `lane ^ mask`.
 INLINE Real exchange(Real value, int mask) {
   Real result;
@@ -54,33 +66,21 @@ INLINE uint4 load_unchanging(global const uint4* address) {
 }
 
 // For tiles that pass through once, and should not push the weights out of the L1 cache.
-INLINE uint4 load_passing(global const uint4* address) {
-  uint x, y, z, w;
-  __asm__ volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
-                   : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                   : "l"(address));
-  return (uint4)(x, y, z, w);
+INLINE uint load_passing(global const uint* address) {
+  uint word;
+  __asm__ volatile("ld.global.L1::no_allocate.u32 %0, [%1];" : "=r"(word) : "l"(address));
+  return word;
 }
 
-INLINE void store_passing(global uint4* address, uint4 words) {
-  __asm__ volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(words.x), "r"(words.y),
-                   "r"(words.z), "r"(words.w));
+INLINE void store_passing(global uint* address, uint word) {
+  __asm__ volatile("st.global.L1::no_allocate.u32 [%0], %1;" ::"l"(address), "r"(word));
 }
 
-// Brings `count` uint4 into the L1 cache with many loads under way at once. The group's warps share the work.
-INLINE void warm_cache(global const uint4* first, int count) {
-  uint mixed = 0;
-  for (int start = 2 * get_local_id(0); start < count; start += 64 * get_local_size(0)) {
-    EACH(turn, 32) {
-      uint word;
-      __asm__("ld.global.nc.u32 %0, [%1];"
-              : "=r"(word)
-              : "l"(first + min(start + 2 * turn * (int)get_local_size(0), count - 1)));
-      mixed ^= word;
-    }
+// Asks for `count` tiles to be brought into the L2 cache. They need not exist.
+INLINE void prefetch_tiles(global const uint4* first, int count) {
+  for (int line = get_local_id(0) & 31; line < 4 * count; line += 32) {
+    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(first + 8 * line));
   }
-  // A use that does nothing, or the loads would be dropped.
-  if (mixed == 0x9E3779B9u) __asm__ volatile("nanosleep.u32 0;");
 }
 
 // Barriers for local memory: among a warp's lanes, and among `warps` warps that share the number `team`.

@@ -1,26 +1,26 @@
 // What the two directions of causal attention share. SAMPLE_WARPS warps hold one window, each ROW_TILES x 16 steps.
 // Heads are taken a group of KEY_TILES x 16 columns at a time: one head, or two whose keys have at most 8 numbers.
-#include "nn/tensor_core/stream.cl"
+#include "nn/tensor_core/norm.cl"
 
 // Tiles that all warps of a window can read: in local memory, or in registers when there is one warp.
 #if SAMPLE_WARPS > 1
-typedef local uint4* Board;
-#define DECLARE_BOARD(name, tiles)                        \
-  local uint4 boards[WARPS / SAMPLE_WARPS][32 * (tiles)]; \
-  Board name = boards[warp_index() / SAMPLE_WARPS]
-#define pin store_local_tile
-#define pinned load_local_tile
+typedef local uint4* SharedTiles;
+#define DECLARE_SHARED(name, tiles)              \
+  local uint4 all_shared[WINDOWS][32 * (tiles)]; \
+  SharedTiles name = all_shared[warp_index() / SAMPLE_WARPS % WINDOWS]
+#define put_shared store_local_tile
+#define get_shared load_local_tile
 #define await_window() await_team(warp_index() / SAMPLE_WARPS, SAMPLE_WARPS)
 #else
-typedef Tile* Board;
-#define DECLARE_BOARD(name, tiles) Tile name[tiles]
-#define pin(board, index, tile) board[index] = tile
-#define pinned(board, index) board[index]
+typedef Tile* SharedTiles;
+#define DECLARE_SHARED(name, tiles) Tile name[tiles]
+#define put_shared(shared, index, tile) shared[index] = tile
+#define get_shared(shared, index) shared[index]
 #define await_window()
 #endif
 
-// The place on the board of a group's keys, values or the like: `part`, at these steps and columns.
-#define PINNED(part, steps, columns) (((part)*WINDOW_TILES + (steps)) * KEY_TILES + (columns))
+// The place among them of a group's keys, values or the like: `part`, at these steps and columns.
+#define SHARED(part, steps, columns) (((part)*WINDOW_TILES + (steps)) * KEY_TILES + (columns))
 #define KEYS 0
 #define LAST_TILE (WINDOW_TILES - 1)
 
@@ -54,8 +54,9 @@ enum { QUERY_PART, KEY_PART, VALUE_PART };
 
 // 16 columns of the queries, keys or values. Queries that are not asked stay at their bias.
 INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, Share share, int part, int slice) {
-  const WeightRow weights = load_weight_row(block.forward, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice);
-  const Columns bias = load_columns(block.vectors + 4 * slice, VECTOR_PARTS + part * MIXED_TILES);
+  const WeightRow weights = load_weight_row(block, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice);
+  // The keys' bias moves all of a query's scores alike, and so changes nothing.
+  const Columns bias = part == KEY_PART ? no_bias() : load_columns(block, VECTOR_PARTS + part * MIXED_TILES + slice);
   Slice sums;
   EACH(m, ROW_TILES) sums.at[m] = repeated(bias);
   EACH_STREAM_TILE(m, w)
@@ -68,14 +69,14 @@ INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, 
   EACH(j, WINDOW_TILES)   \
     if (j <= (own))
 
-// One head's attention weights from the queries of tile `own`, row m of `queries`, to the pinned keys.
+// One head's attention weights from the queries of tile `own`, row m of `queries`, to the shared keys.
 INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice queries[KEY_TILES], int m, int own,
-                              int head, Board board) {
+                              int head, SharedTiles shared) {
   Rows most = rows_of(-INFINITY), total = rows_of(0.0f);
   EACH_SEEN(j, own) {
     weights[j] = zero_sums();
     EACH(k, KEY_TILES)
-      multiply_add(&weights[j], head_columns(queries[k].at[m], head), pinned(board, PINNED(KEYS, j, k)));
+      multiply_add(&weights[j], head_columns(queries[k].at[m], head), get_shared(shared, SHARED(KEYS, j, k)));
     if (j == own)
       EACH(i, 8) weights[j].at[i] = column_index(i) <= row_index(i) ? weights[j].at[i] : (Real)(-INFINITY);
     EACH(i, 8) most.at[ROW_OF(i)] = larger(most.at[ROW_OF(i)], weights[j].at[i]);

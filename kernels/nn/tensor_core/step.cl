@@ -33,7 +33,7 @@ float4 gather(global const float* values, int4 at) {
                   at.z < 0 ? 0.0f : load_once(values + at.z), at.w < 0 ? 0.0f : load_once(values + at.w));
 }
 
-// `places` is [strips][forward, backward][4 tiles]: each tile's index among the matrices, or -1.
+// `places` is [strips][4 tiles]: each tile's index among the matrices, or -1.
 void pack_strip(float4 values, int frozen, local float* strip, global const int* places, global uint4* matrices,
                 global float* vectors) {
   const size_t agent = own_agent();
@@ -46,14 +46,13 @@ void pack_strip(float4 values, int frozen, local float* strip, global const int*
     to[0] = values.x, to[256] = values.y, to[512] = values.z, to[768] = values.w;
     return;
   }
-  const int backward = item / 128, lane = item % 32, place = places[8 * index + item / 32];
-  if (place < 0 || (backward && frozen)) return;
-  const int down = backward ? PITCH : 1, across = backward ? 1 : PITCH;
-  local const float* upper = strip + item / 32 % 4 * 16 + lane / 4 * down + 2 * (lane % 4) * across;
-  local const float* lower = upper + 8 * down;
-  matrices[((3 * agent + backward + 2 * frozen) * MATRIX_TILES + place) * 32 + lane] =
-      (uint4)(bf16_pair(upper[0], upper[across]), bf16_pair(upper[8 * across], upper[9 * across]),
-              bf16_pair(lower[0], lower[across]), bf16_pair(lower[8 * across], lower[9 * across]));
+  const int lane = item % 32, place = item < 128 ? places[4 * index + item / 32] : -1;
+  if (place < 0) return;
+  local const float* upper = strip + item / 32 * 16 + lane / 4 + 2 * (lane % 4) * PITCH;
+  local const float* lower = upper + 8;
+  matrices[((2 * agent + frozen) * MATRIX_TILES + place) * 32 + lane] =
+      (uint4)(bf16_pair(upper[0], upper[PITCH]), bf16_pair(upper[8 * PITCH], upper[9 * PITCH]),
+              bf16_pair(lower[0], lower[PITCH]), bf16_pair(lower[8 * PITCH], lower[9 * PITCH]));
 }
 
 STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int* restrict places,

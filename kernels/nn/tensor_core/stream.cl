@@ -1,6 +1,6 @@
-// The residual stream of ROW_TILES x 16 rows, which a warp keeps in registers: products into and out of it, and its
-// layer norm. Columns past WIDTH are padding, with zero weights, gains and biases.
-#include "nn/tensor_core/memory.cl"
+// The residual stream of ROW_TILES x 16 rows, which a warp keeps in registers, and products into and out of it.
+// Columns past WIDTH are padding, with zero weights, gains and biases.
+#include "nn/tensor_core/weights.cl"
 
 typedef struct {
   Sums at[ROW_TILES][WIDTH_TILES];
@@ -49,9 +49,16 @@ INLINE void save_stream(Record record, int place, const RoundedStream* stream) {
   EACH_STREAM_TILE(m, w) store_tile(record.tiles, place + w + m * RECORD_TILES, stream->at[m][w]);
 }
 
-INLINE WeightRow load_weight_row(global const uint4* tiles, int first, int slice) {
+INLINE WeightRow load_weight_row(Packed packed, int matrix, int slice) {
   WeightRow row;
-  EACH(w, WIDTH_TILES) row.at[w] = load_weights(tiles + 32 * WIDTH_TILES * slice, first + w);
+  EACH(w, WIDTH_TILES) row.at[w] = load_weights(packed_from(packed, WIDTH_TILES * slice, 0), matrix + w);
+  return row;
+}
+
+// For the backward pass.
+INLINE WeightRow load_transposed_row(Packed packed, int matrix, int slice) {
+  WeightRow row;
+  EACH(w, WIDTH_TILES) row.at[w] = load_transposed_weights(packed_from(packed, WIDTH_TILES * slice, 0), matrix + w);
   return row;
 }
 
@@ -80,7 +87,7 @@ INLINE void add_product(Stream* stream, RoundedSlice slice, WeightRow weights) {
 
 INLINE void add_bias(Stream* stream, Packed packed, int first) {
   EACH(w, WIDTH_TILES) {
-    const Columns bias = load_columns(packed.vectors, first + w);
+    const Columns bias = load_columns(packed, first + w);
     EACH(m, ROW_TILES)
       EACH(i, 8) stream->at[m][w].at[i] += bias.at[COLUMN_OF(i)];
   }
@@ -88,82 +95,4 @@ INLINE void add_bias(Stream* stream, Packed packed, int first) {
 
 INLINE void clear_stream(Stream* stream) {
   EACH_STREAM_TILE(m, w) stream->at[m][w] = zero_sums();
-}
-
-// A norm's vectors are its gain, then its bias. Its place in a record holds these, in order.
-#define NORM_STANDARDISED 0
-#define NORM_GRADIENT WIDTH_TILES
-#define NORM_SCALE (2 * WIDTH_TILES)
-
-INLINE Tile scale_and_shift(Sums standardised, Packed packed, int vector) {
-  const Columns gain = load_columns(packed.vectors, vector), bias = load_columns(packed.vectors, vector + WIDTH_TILES);
-  EACH(i, 8) standardised.at[i] = standardised.at[i] * gain.at[COLUMN_OF(i)] + bias.at[COLUMN_OF(i)];
-  return rounded(standardised);
-}
-
-INLINE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
-  Rows scale[ROW_TILES], shift[ROW_TILES];
-  EACH(m, ROW_TILES) {
-    Rows sum = rows_of(0.0f), squares = sum;
-    EACH(w, WIDTH_TILES)
-      EACH(i, 8) {
-        const Real value = stream->at[m][w].at[i];
-        sum.at[ROW_OF(i)] += value;
-        squares.at[ROW_OF(i)] += value * value;
-      }
-    // One pass: its cancellation stays far below bf16's rounding unless the mean is a hundred deviations.
-    EACH(row, 2) {
-      const Real mean = row_sum(sum.at[row]) * (1.0f / WIDTH);
-      const Real variance = row_sum(squares.at[row]) * (1.0f / WIDTH) - mean * mean;
-      scale[m].at[row] = quick_rsqrt(larger(variance, 0.0f) + 1e-5f);
-      shift[m].at[row] = -mean * scale[m].at[row];
-    }
-    if (record.wanted) store_rows(record.tiles, NORM_SCALE + m * RECORD_TILES, scale[m]);
-  }
-  EACH_STREAM_TILE(m, w) {
-    Sums standardised;
-    EACH(i, 8) standardised.at[i] = stream->at[m][w].at[i] * scale[m].at[ROW_OF(i)] + shift[m].at[ROW_OF(i)];
-    if (record.wanted) store_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES, rounded(standardised));
-    result->at[m][w] = scale_and_shift(standardised, packed, vector + w);
-  }
-}
-
-INLINE Sums saved_standardised(Record record, int m, int w) {
-  return widened(load_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES));
-}
-
-// The norm's output again, from its record.
-INLINE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
-  EACH_STREAM_TILE(m, w) result->at[m][w] = scale_and_shift(saved_standardised(record, m, w), packed, vector + w);
-}
-
-// Adds to `gradient` what comes back through a norm whose output has the gradient `branch`, which it overwrites.
-INLINE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed packed, int vector, Record record) {
-  EACH(m, ROW_TILES) {
-    Sums standardised[WIDTH_TILES];
-    EACH(w, WIDTH_TILES) standardised[w] = saved_standardised(record, m, w);
-    const Rows scale = load_rows(record.tiles, NORM_SCALE + m * RECORD_TILES);
-    Rows mean = rows_of(0.0f), slope = mean;
-    EACH(w, WIDTH_TILES) {
-      store_tile(record.tiles, NORM_GRADIENT + w + m * RECORD_TILES, rounded(branch->at[m][w]));
-      const Columns gain = load_columns(packed.vectors, vector + w);
-      EACH(i, 8) {
-        const Real value = branch->at[m][w].at[i] *= gain.at[COLUMN_OF(i)];
-        mean.at[ROW_OF(i)] += value;
-        slope.at[ROW_OF(i)] += value * standardised[w].at[i];
-      }
-    }
-    EACH(row, 2) {
-      mean.at[row] = row_sum(mean.at[row]) * (1.0f / WIDTH);
-      slope.at[row] = row_sum(slope.at[row]) * (1.0f / WIDTH);
-    }
-    EACH(w, WIDTH_TILES) {
-      Sums total = widened(gradient->at[m][w]);
-      EACH(i, 8) {
-        const int row = ROW_OF(i);
-        total.at[i] += (branch->at[m][w].at[i] - mean.at[row] - standardised[w].at[i] * slope.at[row]) * scale.at[row];
-      }
-      gradient->at[m][w] = rounded(total);
-    }
-  }
 }

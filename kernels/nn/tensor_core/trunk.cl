@@ -1,17 +1,35 @@
 // The attention encoder from its input to the last block's attention: all the work that covers a whole window.
-// Each work-group takes an equal run of all agents' windows, WARPS / SAMPLE_WARPS at a time, so that one agent's
-// weights stay in its L1 cache for many windows. Steps past WINDOW are padding that no real step sees.
+// A work-group takes WINDOWS windows at a time, a round, all with the same weights. Each group has an equal run of all
+// agents' rounds, so that the weights seldom change. Steps past WINDOW are padding that no real step sees.
 #include "nn/tensor_core/attention.cl"
 #include "nn/tensor_core/attention_backward.cl"
 #include "nn/tensor_core/feed_forward.cl"
 
-// Where the run of this group, or of a later one, starts.
-INLINE int run_start(int windows, int later) { return (ulong)windows * (get_group_id(0) + later) / get_num_groups(0); }
+#define ROUNDS_OF(rows) (((rows) + WINDOWS - 1) / WINDOWS)
 
-#define EACH_OWN_WINDOW(window, windows)                                                     \
-  _Pragma("nounroll") for (int window = run_start(windows, 0) + warp_index() / SAMPLE_WARPS, \
-                           end = run_start(windows, 1);                                      \
-                           window < end; window += WARPS / SAMPLE_WARPS)
+// Where the run of this group, or of a later one, starts.
+INLINE int run_start(int rounds, int later) { return (ulong)rounds * (get_group_id(0) + later) / get_num_groups(0); }
+
+#define EACH_OWN_ROUND(round, rounds) \
+  _Pragma("nounroll") for (int round = run_start(rounds, 0), end = run_start(rounds, 1); round < end; ++round)
+
+// The row of this warp's window in a round, or -1 past the last of `rows`. Emulated teams must all work.
+// Warps beyond the windows' only help to stage the weights.
+INLINE int own_row(int round, int rows) {
+  const int row = round * WINDOWS + warp_index() / SAMPLE_WARPS;
+  return row < rows && warp_index() < WINDOWS * SAMPLE_WARPS ? row : EMULATED ? rows - 1 : -1;
+}
+
+// USE_WEIGHTS declares `packed`. The group reaches it together.
+#if STAGED_WEIGHTS
+#define DECLARE_STAGE() local uint4 staged_matrices[32 * TRUNK_MATRIX_TILES], staged_vectors[4 * VECTOR_TILES]
+#define USE_WEIGHTS(agent, frozen, changed)                                                      \
+  if (changed) stage_weights(staged_matrices, staged_vectors, matrices, vectors, agent, frozen); \
+  const Packed packed = {staged_matrices, staged_vectors}
+#else
+#define DECLARE_STAGE()
+#define USE_WEIGHTS(agent, frozen, changed) const Packed packed = packed_for(matrices, vectors, agent, frozen)
+#endif
 
 INLINE Share own_share(int last_block) {
   const Share share = {SAMPLE_WARPS > 1 ? warp_index() % SAMPLE_WARPS * ROW_TILES : 0, last_block};
@@ -35,11 +53,13 @@ INLINE Record block_record(Record record, int block) {
 // The saved input ends with each step's place, one-hot, so that the positions' gradients are one more matrix product.
 INLINE void embed(Stream* stream, global const float* window, Packed packed, Record record) {
   const int first_tile = own_share(0).first_tile;
-  EACH_STREAM_TILE(m, w) {
-    const RowStarts steps = rows_between(16 * (first_tile + m), 16 * WINDOW_TILES, 16 * WIDTH_TILES);
-    stream->at[m][w] =
-        read_floats((global const float*)(packed.vectors + 4 * VECTOR_POSITIONS), steps, w, 16 * WIDTH_TILES, 4);
-  }
+  EACH_STREAM_TILE(m, w)
+    EACH(row, 2) {
+      const Index step = 16 * (first_tile + m) + row_index(2 * row);
+      const Columns position = gather_columns(packed, VECTOR_POSITIONS + w + WIDTH_TILES * step);
+      EACH(i, 8)
+        if (ROW_OF(i) == row) stream->at[m][w].at[i] = position.at[COLUMN_OF(i)];
+    }
   add_bias(stream, packed, VECTOR_EMBED);
   LOOP(slice, FEATURE_TILES) {
     RoundedSlice features;
@@ -47,7 +67,7 @@ INLINE void embed(Stream* stream, global const float* window, Packed packed, Rec
       features.at[m] = rounded(
           read_floats(window, rows_between(16 * (first_tile + m), WINDOW, FEATURES), slice, FEATURES, FEATURES));
     }
-    add_product(stream, features, load_weight_row(packed.forward, MATRIX_EMBED, slice));
+    add_product(stream, features, load_weight_row(packed, MATRIX_EMBED, slice));
     save_slice(record_from(record, slice), SAVED_INPUT, features);
   }
   if (!record.wanted) return;
@@ -60,60 +80,76 @@ INLINE void embed(Stream* stream, global const float* window, Packed packed, Rec
   }
 }
 
-#if !BACKWARD
+#if !BACKWARD_PASS
+#define ONLINE_ROUNDS ROUNDS_OF(ONLINE_ROWS)
+#define AGENT_ROUNDS (ONLINE_ROUNDS + ROUNDS_OF(ALL_ROWS - ONLINE_ROWS))
+
+INLINE void window_forward(global const float* window, Packed packed, Record record, SharedTiles shared,
+                           global float* handoff) {
+  Stream stream;
+  embed(&stream, window, packed, record);
+  LOOP(block, BLOCKS - 1) {
+    attend(&stream, block_weights(packed, block), block_record(record, block), own_share(0), shared, handoff);
+    feed_forward(&stream, block_weights(packed, block), block_record(record, block));
+  }
+  attend(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), shared, handoff);
+}
+
 // `handoffs` is [agents][ALL_ROWS][HANDOFF_FLOATS].
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_forward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict series,
-    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved,
-    int windows) {
-  DECLARE_BOARD(board, FORWARD_BOARD_TILES);
-  const Packed first =
-      packed_for(matrices, vectors, run_start(windows, 0) / ALL_ROWS, run_start(windows, 0) % ALL_ROWS >= ONLINE_ROWS);
-  warm_cache(first.vectors, 4 * VECTOR_TILES);
-  warm_cache(first.forward, 32 * TRUNK_MATRIX_TILES);
-
-  EACH_OWN_WINDOW(window, windows) {
-    const int agent = window / ALL_ROWS, row = window % ALL_ROWS;
-    const Packed packed = packed_for(matrices, vectors, agent, row >= ONLINE_ROWS);
-    const Record record = window_record(saved, agent, row, row < TRAINED_ROWS);
-    global float* handoff = handoffs + (size_t)window * HANDOFF_FLOATS;
-
-    Stream stream;
-    embed(&stream, series + (size_t)(window_ends[window] - (WINDOW - 1)) * FEATURES, packed, record);
-    LOOP(block, BLOCKS - 1) {
-      attend(&stream, block_weights(packed, block), block_record(record, block), own_share(0), board, handoff);
-      feed_forward(&stream, block_weights(packed, block), block_record(record, block));
+    global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved, int agents) {
+  DECLARE_SHARED(shared, FORWARD_SHARED_TILES);
+  DECLARE_STAGE();
+  const int first = run_start(agents * AGENT_ROUNDS, 0);
+  EACH_OWN_ROUND(round, agents * AGENT_ROUNDS) {
+    const int agent = round / AGENT_ROUNDS, frozen = round % AGENT_ROUNDS >= ONLINE_ROUNDS;
+    const int turn = round % AGENT_ROUNDS - frozen * ONLINE_ROUNDS;
+    const int own = own_row(turn, frozen ? ALL_ROWS - ONLINE_ROWS : ONLINE_ROWS), row = frozen * ONLINE_ROWS + own;
+    const int window = agent * ALL_ROWS + max(row, 0), start = window_ends[window] - (WINDOW - 1);
+    USE_WEIGHTS(agent, frozen, round == first || turn == 0);
+    if (EMULATED || own >= 0) {
+      window_forward(series + (size_t)start * FEATURES, packed, window_record(saved, agent, row, row < TRAINED_ROWS),
+                     shared, handoffs + (size_t)window * HANDOFF_FLOATS);
     }
-    attend(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board, handoff);
   }
 }
 #else
+#define AGENT_ROUNDS ROUNDS_OF(TRAINED_ROWS)
+
+// Each branch starts from its norm's record, which the branch before asks for.
+INLINE void window_backward(Packed packed, Record record, SharedTiles shared, global const float* handoff) {
+  RoundedStream gradient;
+  prefetch_tiles((global const uint4*)handoff + WINDOWS * HANDOFF_FLOATS / 4, (HANDOFF_FLOATS + 127) / 128);
+  const Record last = block_record(record, BLOCKS - 1);
+  if (BLOCKS > 1) prefetch_norm(record_from(block_record(record, BLOCKS - 2), SAVED_NORM2));
+  attend_backward(&gradient, block_weights(packed, BLOCKS - 1), last, own_share(1), shared, handoff);
+  LOOP(done, BLOCKS - 1) {
+    const int block = BLOCKS - 2 - done, next_window = WINDOWS * WINDOW_TILES * RECORD_TILES;
+    const Record own = block_record(record, block);
+    prefetch_norm(record_from(own, SAVED_NORM1));
+    feed_forward_backward(&gradient, block_weights(packed, block), own);
+    prefetch_norm(block > 0 ? record_from(own, SAVED_NORM2 - BLOCK_SAVED_TILES)
+                            : record_from(last, SAVED_NORM1 + next_window));
+    attend_backward(&gradient, block_weights(packed, block), own, own_share(0), shared, handoff);
+  }
+  save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
+}
+
 // `handoffs` is [agents][TRAINED_ROWS][HANDOFF_FLOATS] and holds gradients.
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_backward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict handoffs,
-    global uint4* restrict saved, int windows) {
-  DECLARE_BOARD(board, BACKWARD_BOARD_TILES);
-  const Packed first = packed_for(matrices, vectors, run_start(windows, 0) / TRAINED_ROWS, 0);
-  warm_cache(first.vectors, 4 * VECTOR_TILES);
-  warm_cache(first.forward, 32 * TRUNK_MATRIX_TILES);
-  warm_cache(first.backward, 32 * TRUNK_MATRIX_TILES);
-
-  EACH_OWN_WINDOW(window, windows) {
-    const int agent = window / TRAINED_ROWS;
-    const Packed packed = packed_for(matrices, vectors, agent, 0);
-    const Record record = window_record(saved, agent, window % TRAINED_ROWS, 1);
-    global const float* handoff = handoffs + (size_t)window * HANDOFF_FLOATS;
-
-    RoundedStream gradient;
-    attend_backward(&gradient, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), board,
-                    handoff);
-    LOOP(done, BLOCKS - 1) {
-      const int block = BLOCKS - 2 - done;
-      feed_forward_backward(&gradient, block_weights(packed, block), block_record(record, block));
-      attend_backward(&gradient, block_weights(packed, block), block_record(record, block), own_share(0), board,
-                      handoff);
+    global uint4* restrict saved, int agents) {
+  DECLARE_SHARED(shared, BACKWARD_SHARED_TILES);
+  DECLARE_STAGE();
+  const int first = run_start(agents * AGENT_ROUNDS, 0);
+  EACH_OWN_ROUND(round, agents * AGENT_ROUNDS) {
+    const int agent = round / AGENT_ROUNDS, turn = round % AGENT_ROUNDS, row = own_row(turn, TRAINED_ROWS);
+    USE_WEIGHTS(agent, 0, round == first || turn == 0);
+    if (EMULATED || row >= 0) {
+      window_backward(packed, window_record(saved, agent, row, 1), shared,
+                      handoffs + (size_t)(agent * TRAINED_ROWS + row) * HANDOFF_FLOATS);
     }
-    save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
   }
 }
 #endif

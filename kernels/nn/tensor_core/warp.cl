@@ -39,6 +39,8 @@ typedef struct {
 #define ROW_OF(i) (((i) >> 1) & 1)
 #define COLUMN_OF(i) (((i)&1) + 2 * ((i) >> 2))
 
+#define BF16_ONES 0x3F803F80u
+
 // A tile in bf16. Word j holds values 2j and 2j + 1.
 typedef struct {
   Word at[4];

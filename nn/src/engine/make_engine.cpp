@@ -1,6 +1,9 @@
+#include "engine/make_engine.hpp"
+
 #include <fmt/format.h>
 
-#include "barq/nn/engine.hpp"
+#include <array>
+
 #include "barq/nn/parameters.hpp"
 #include "engine/layer_engine.hpp"
 #include "tensor_core/engine.hpp"
@@ -8,40 +11,40 @@
 namespace barq::nn {
 namespace {
 
-/// Throws where the kernels do not build or the instructions give wrong numbers.
-std::unique_ptr<Engine> checked_tensor_core_engine(const kernels::Device& device, const NetworkSpec& spec,
-                                                   const Batch& batch, const Weights& weights) {
-  if (!device.is_dry_run() && !tensor_core::check_instructions(device).passed()) {
-    throw Error("a test product came out wrong. Update the driver");
-  }
-  return tensor_core::make_engine(device, spec, batch, weights);
+void warn_of_fallback(std::vector<Warning>* warnings, std::string_view reason) {
+  if (warnings == nullptr) return;
+  warnings->push_back(
+      {"fp32_fallback", fmt::format("Computing in fp32, without the faster tensor-core kernels: {}", reason)});
 }
 
 }  // namespace
 
+std::unique_ptr<Engine> make_fastest_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
+                                            const Weights& weights, std::span<const std::size_t> budgets,
+                                            std::vector<Warning>* warnings) {
+  try {
+    if (const auto objection = tensor_core::shape_objection(spec)) throw Error(*objection);
+    if (!device.is_dry_run() && !tensor_core::check_instructions(device).passed()) {
+      throw Error("a test product came out wrong. Update the driver");
+    }
+    return tensor_core::make_engine(device, spec, batch, weights, budgets);
+  } catch (const InputError&) {
+    throw;  // too large for the device, which the other engine would be too
+  } catch (const Error& error) {
+    warn_of_fallback(warnings, error.what());
+  }
+  return make_layer_engine(device, spec, batch, weights);
+}
+
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
                                     const Weights& weights, Precision precision, std::vector<Warning>* warnings) {
   validate(spec);
-  const bool capable = tensor_core::has_tensor_cores(device.info());
-  if (precision == Precision::fp32 || (precision == Precision::automatic && !capable)) {
-    return make_layer_engine(device, spec, batch, weights);
+  if (precision != Precision::fp32 && tensor_core::has_tensor_cores(device.info())) {
+    const std::array budgets{device.info().local_memory_bytes, tensor_core::least_local_budget};
+    return make_fastest_engine(device, spec, batch, weights, budgets, warnings);
   }
-
-  std::optional<std::string> objection =
-      capable ? tensor_core::shape_objection(spec) : "they need an NVIDIA GPU of compute capability 8.0 or more";
-  if (!objection) {
-    try {
-      return checked_tensor_core_engine(device, spec, batch, weights);
-    } catch (const InputError&) {
-      throw;  // too large for the device, which the other engine would be too
-    } catch (const Error& error) {
-      objection = error.what();
-    }
-  }
-  if (warnings != nullptr) {
-    warnings->push_back(
-        {"fp32_fallback", fmt::format("Computing in fp32, without the faster tensor-core kernels: {}", *objection)});
-  }
+  if (precision == Precision::bf16)
+    warn_of_fallback(warnings, "they need an NVIDIA GPU of compute capability 8.0 or more");
   return make_layer_engine(device, spec, batch, weights);
 }
 

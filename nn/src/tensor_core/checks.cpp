@@ -1,5 +1,6 @@
 #include "tensor_core/checks.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -110,12 +111,18 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
     const ComparisonCase inputs(device, spec, 4, {.trained = 128, .inferred = 144, .frozen = 128});
     const PassResult expected =
         run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
-    const PassResult found =
-        run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights));
+    const auto within = [&](std::size_t budget) {
+      return run_passes(device, inputs,
+                        *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights,
+                                                  std::array{budget, least_local_budget}));
+    };
+    const PassResult found = within(device.info().local_memory_bytes);
     checks.push_back(
         {"tensor-core " + name + ": outputs", kernels::relative_error(found.outputs, expected.outputs), tolerance});
     checks.push_back({"tensor-core " + name + ": gradients",
                       kernels::relative_error(found.gradients, expected.gradients), tolerance});
+    checks.push_back({"tensor-core " + name + ": the same within 48 KiB",
+                      kernels::relative_error(within(least_local_budget).gradients, found.gradients), 0});
   }
   return checks;
 }

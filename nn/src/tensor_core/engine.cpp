@@ -1,5 +1,7 @@
 #include "tensor_core/engine.hpp"
 
+#include <algorithm>
+
 #include "barq/kernels/random.hpp"
 #include "barq/nn/optimizer.hpp"
 #include "tensor_core/layout.hpp"
@@ -28,14 +30,13 @@ Program tensor_program(const Device& device, const std::string& file, Defines de
 
 class TensorCoreEngine : public Engine {
  public:
-  TensorCoreEngine(const Device& device, const NetworkSpec& spec, const Batch& batch, Weights weights,
-                   std::optional<Tiling> tiling)
+  TensorCoreEngine(const Device& device, Layout layout, const Batch& batch, Weights weights, const Tiling& tiling)
       : device_(device),
         batch_(batch),
         weights_(std::move(weights)),
-        layout_(lay_out(spec, batch.rows)),
-        tiling_(tiling.value_or(choose_tiling(layout_.shape, batch, device.info()))),
-        matrices_(device, batch.agents * 3 * layout_.packing.matrix_tiles()),
+        layout_(std::move(layout)),
+        tiling_(tiling),
+        matrices_(device, batch.agents * 2 * layout_.packing.matrix_tiles()),
         vectors_(device, batch.agents * 2 * 16 * layout_.packing.stored_vector_tiles()),
         saved_(device, batch.agents * layout_.heads.end()),
         handoffs_(device, batch.agents * batch.rows.total() * layout_.handoff_floats()),
@@ -47,6 +48,7 @@ class TensorCoreEngine : public Engine {
         squares_(device, batch.agents * jobs_.size()),
         forward_(device),
         backward_(device),
+        gradients_(device),
         pack_(device) {
     plan_forward();
     if (batch.rows.trained > 0) plan_backward();
@@ -60,7 +62,7 @@ class TensorCoreEngine : public Engine {
 
   void record_backward(Plan& plan) const override {
     plan.append(backward_);
-    add_gradients(plan, nullptr);
+    plan.append(gradients_);
   }
 
   void record_update(Plan& plan, const Optimizer& optimizer) const override {
@@ -71,8 +73,8 @@ class TensorCoreEngine : public Engine {
       return;
     }
     plan.append(backward_);
-    add_gradients(plan, &optimizer);
     const Optimizer::Buffers& state = optimizer.buffers();
+    add_gradients(plan, state);
     plan.add(step_program(optimizer.defines()), "step_and_pack", strip_grid(),
              {sources_, places_, matrices_, vectors_, state.settings, state.states, squares_, weights_.gradients,
               weights_.online, weights_.frozen, state.first_moments, state.second_moments});
@@ -94,50 +96,58 @@ class TensorCoreEngine : public Engine {
     if (layout_.shape.blocks == 0) return;
     const TrunkTiling& tiling = backward ? tiling_.backward : tiling_.forward;
     const int window_warps = layout_.shape.window_tiles / tiling.row_tiles;
-    const int warps = tiling.windows * window_warps;
-    const Program trunk = program("trunk.cl", {{"BACKWARD", backward},
+    const int least_warps = tiling.staged && has_tensor_cores(device_.info()) ? 8 : 1;
+    const int warps = std::max(tiling.windows * window_warps, least_warps);
+    const Program trunk = program("trunk.cl", {{"BACKWARD_PASS", backward},
+                                               {"STAGED_WEIGHTS", tiling.staged},
                                                {"ROW_TILES", tiling.row_tiles},
                                                {"SAMPLE_WARPS", window_warps},
+                                               {"WINDOWS", tiling.windows},
                                                {"WARPS", warps},
                                                {"RECORD_TILES", layout_.windows.tiles}});
-    arguments.emplace_back(
-        static_cast<std::int32_t>(batch_.agents * (backward ? batch_.rows.trained : batch_.rows.total())));
+    arguments.emplace_back(static_cast<std::int32_t>(batch_.agents));
     plan.add(trunk, backward ? "trunk_backward" : "trunk_forward", {{tiling.groups}, {warps * items_per_warp(device_)}},
              arguments);
   }
 
-  void add_head(Plan& plan, const std::string& kernel, std::size_t tiles,
-                const std::vector<kernels::Argument>& arguments) const {
-    const Program head =
-        program("head.cl", {{"ROW_TILES", 1}, {"WARPS", tiling_.head_warps}, {"RECORD_TILES", layout_.rows.tiles}});
-    plan.add(head, kernel, warp_grid(ceil_div(tiles, tiling_.head_warps), tiling_.head_warps), arguments);
+  void add_head(Plan& plan, bool backward, const std::vector<kernels::Argument>& arguments) const {
+    const int tiles = backward ? tiling_.backward_panel_rows : tiling_.forward_panel_rows;
+    const PanelSizes sizes(layout_.shape, tiles, backward);
+    const Program head = program("head.cl", {{"BACKWARD_PASS", backward},
+                                             {"PANEL_ROWS", tiles},
+                                             {"NARROW_TILES", sizes.narrow},
+                                             {"WIDE_TILES", sizes.wide},
+                                             {"ENCODING_TILES", sizes.encoding},
+                                             {"ROW_TILES", 1},
+                                             {"RECORD_TILES", layout_.rows.tiles}});
+    const RowCounts& rows = batch_.rows;
+    const auto groups = [&](std::size_t count) { return ceil_div(count, 16 * static_cast<std::size_t>(tiles)); };
+    constexpr std::size_t warps = 8;
+    plan.add(
+        head, backward ? "head_backward" : "head_forward",
+        warp_grid(backward ? groups(rows.trained) : groups(rows.trained + rows.inferred) + groups(rows.frozen), warps),
+        arguments);
   }
 
   void plan_forward() {
-    const RowCounts& rows = batch_.rows;
     add_trunk(forward_, false, {matrices_, vectors_, batch_.series, batch_.window_ends, handoffs_, saved_});
-    add_head(
-        forward_, "head_forward",
-        kernels::round_up(ceil_div(rows.trained + rows.inferred, 16), tiling_.head_warps) + ceil_div(rows.frozen, 16),
-        {matrices_, vectors_, layout_.shape.blocks > 0 ? handoffs_ : batch_.series, batch_.window_ends,
-         batch_.side_inputs, batch_.outputs, saved_});
+    add_head(forward_, false,
+             {matrices_, vectors_, layout_.shape.blocks > 0 ? handoffs_ : batch_.series, batch_.window_ends,
+              batch_.side_inputs, batch_.outputs, saved_});
   }
 
   void plan_backward() {
-    add_head(backward_, "head_backward", ceil_div(batch_.rows.trained, 16),
-             {matrices_, vectors_, batch_.output_gradients, handoff_gradients_, saved_});
+    add_head(backward_, true, {matrices_, vectors_, batch_.output_gradients, handoff_gradients_, saved_});
     add_trunk(backward_, true, {matrices_, vectors_, handoff_gradients_, saved_});
+    add_gradients(gradients_, {});
   }
 
-  /// With an optimizer, the launch also starts its update.
-  void add_gradients(Plan& plan, const Optimizer* optimizer) const {
-    Defines defines = optimizer != nullptr ? optimizer->defines() : Defines();
-    defines.emplace("STARTS_UPDATE", optimizer != nullptr);
-    std::vector<kernels::Argument> arguments{jobs_, targets_, vectors_, saved_, weights_.gradients, squares_};
-    if (optimizer != nullptr)
-      arguments.insert(arguments.end(), {optimizer->buffers().settings, optimizer->buffers().states});
-    constexpr std::size_t warps = GradientJobs::warps_per_group;
-    plan.add(program("gradients.cl", defines), "weight_gradients", warp_grid(jobs_.size() / warps, warps), arguments);
+  /// With an optimizer's buffers, the launch also starts its update.
+  void add_gradients(Plan& plan, const Optimizer::Buffers& optimizer) const {
+    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}), "weight_gradients",
+             warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
+             {jobs_, targets_, matrices_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
+              optimizer.states});
   }
 
   kernels::Grid strip_grid() const { return {{sources_.size() / 1024, batch_.agents}, {256}}; }
@@ -161,7 +171,7 @@ class TensorCoreEngine : public Engine {
   Weights weights_;
   Layout layout_;
   Tiling tiling_;
-  Buffer<StoredTile> matrices_;      // [agents][online forward, online backward, frozen forward][matrix tiles]
+  Buffer<StoredTile> matrices_;      // [agents][online, frozen][matrix tiles]
   Buffer<float> vectors_;            // [agents][online, frozen][vector tiles][16]
   Buffer<StoredTile> saved_;         // [agents][records]
   Buffer<float> handoffs_;           // [agents][rows][handoff floats]
@@ -169,10 +179,11 @@ class TensorCoreEngine : public Engine {
   Buffer<std::int32_t> sources_;
   Buffer<std::int32_t> places_;
   Buffer<GradientJob> jobs_;
-  Buffer<std::int32_t> targets_;
+  Buffer<JobTargets> targets_;
   Buffer<float> squares_;  // [agents][jobs]
   Plan forward_;
   Plan backward_;  // all but the weights' gradients
+  Plan gradients_;
   Plan pack_;
 };
 
@@ -194,15 +205,30 @@ kernels::Check check_instructions(const Device& device) {
 
   const Buffer<float> result(device, expected.size());
   Plan plan(device);
-  plan.add(tensor_program(device, "probe.cl", {{"MATRIX_TILES", 0}, {"VECTOR_TILES", 0}}), "probe",
-           {{1}, {items_per_warp(device)}}, {Buffer<float>(device, left), Buffer<float>(device, right), result});
+  plan.add(tensor_program(device, "probe.cl", {}), "probe", {{1}, {items_per_warp(device)}},
+           {Buffer<float>(device, left), Buffer<float>(device, right), result});
   plan.run();
   return {"tensor-core instructions", kernels::relative_error(result.read(), expected), 0};
 }
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
-                                    const Weights& weights, std::optional<Tiling> tiling) {
-  return std::make_unique<TensorCoreEngine>(device, spec, batch, weights, tiling);
+                                    const Weights& weights, const Tiling& tiling) {
+  return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows), batch, weights, tiling);
+}
+
+std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
+                                    const Weights& weights, std::span<const std::size_t> budgets) {
+  const Layout layout = lay_out(spec, batch.rows);
+  for (;; budgets = budgets.subspan(1)) {
+    try {
+      const Tiling tiling = choose_tiling(layout, batch, device.info().compute_units, budgets.front());
+      return std::make_unique<TensorCoreEngine>(device, layout, batch, weights, tiling);
+    } catch (const InputError&) {
+      throw;  // too large for the device
+    } catch (const Error&) {
+      if (budgets.size() == 1) throw;
+    }
+  }
 }
 
 }  // namespace barq::nn::tensor_core

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <span>
 
 #include "barq/kernels/check.hpp"
 #include "barq/nn/engine.hpp"
@@ -15,8 +15,13 @@ bool has_tensor_cores(const kernels::DeviceInfo& device);
 /// One small product through the instructions, against the host's.
 kernels::Check check_instructions(const kernels::Device& device);
 
-/// The engine with bf16 products and fp32 sums. `spec` must have no shape_objection.
+/// The engine with bf16 products and fp32 sums. `spec` must have no shape_objection. Throws Error if the device refuses
+/// a kernel.
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
-                                    const Weights& weights, std::optional<Tiling> tiling = std::nullopt);
+                                    const Weights& weights, const Tiling& tiling);
+
+/// The same with the tiling for the first of `budgets` of local memory that the device accepts.
+std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
+                                    const Weights& weights, std::span<const std::size_t> budgets);
 
 }  // namespace barq::nn::tensor_core

@@ -6,61 +6,111 @@
 #include "barq/kernels/plan.hpp"
 
 namespace barq::nn::tensor_core {
+namespace {
 
-void GradientJobs::add(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved) {
-  constexpr int side = 4;
+/// Copies `count` entries from tile `tile` on, and -1 past the end.
+void copy_tiles(const Axis& axis, int tile, int count, int* to) {
+  for (int i = 0; i < count; ++i) to[i] = 16 * tile + i < static_cast<int>(axis.size()) ? axis[16 * tile + i] : -1;
+}
+
+Patch patch_of(const PaddedMatrix& matrix, int input_tile, int output_tile) {
+  Patch patch{};
+  copy_tiles(matrix.rows, input_tile, 16, patch.rows);
+  copy_tiles(matrix.columns, output_tile, 32, patch.columns);
+  return patch;
+}
+
+JobTargets no_targets() {
+  JobTargets targets{};
+  for (auto& pair : targets.patches) std::fill_n(pair, 2, patch_of({}, 0, 0));
+  copy_tiles({}, 0, 16 * JOB_SIDE, targets.biases);
+  return targets;
+}
+
+}  // namespace
+
+GradientJobs::GradientJobs() : targets_{no_targets()} {}
+
+void GradientJobs::add(GradientJob job, const Records& records, const JobTargets& targets) {
   constexpr int least_split_rows = 32;  // with fewer, adding the warps' parts costs more than splitting saves
   if (records.count == 0) return;
-  for (int k = 0; k < matrix.input_tiles; k += side) {
-    for (int n = 0; n < matrix.output_tiles(); n += side) {
-      const bool normed = saved.norm_vector >= 0;
-      const GradientJob job{.inputs = records.first + saved.inputs + k,
-                            .input_tiles = std::min(side, matrix.input_tiles - k),
-                            .gradients = records.first + saved.gradients + n,
-                            .gradient_tiles = std::min(side, matrix.output_tiles() - n),
-                            .step = records.tiles,
-                            .rows = records.count,
-                            .gain = normed ? saved.norm_vector + k : -1,
-                            .bias = normed ? saved.norm_vector + matrix.input_tiles + k : -1,
-                            .targets = static_cast<std::int32_t>(targets_.size()),
-                            .split = records.count >= least_split_rows ? 1 : 0};
-      add_targets(matrix, job, k, n);
-      if (std::any_of(targets_.begin() + job.targets, targets_.end(), [](int target) { return target >= 0; })) {
-        jobs_.push_back(job);
-      } else {
-        targets_.resize(job.targets);
+  job.inputs += records.first;
+  job.gradients += records.first;
+  job.step = records.tiles;
+  job.rows = records.count;
+  job.split = records.count >= least_split_rows || job.kind == JOB_FEED_FORWARD ? 1 : 0;
+  job.targets = static_cast<int>(targets_.size());
+  jobs_.push_back(job);
+  targets_.push_back(targets);
+}
+
+void GradientJobs::add_dense(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved) {
+  for (int k = 0; k < matrix.input_tiles(); k += JOB_SIDE) {
+    for (int n = 0; n < matrix.output_tiles(); n += JOB_SIDE) {
+      JobTargets targets = no_targets();
+      for (int i = 0; i < JOB_SIDE; ++i) {
+        for (int pair = 0; pair < 2; ++pair) targets.patches[i][pair] = patch_of(matrix, k + i, n + 2 * pair);
       }
+      if (k == 0) copy_tiles(matrix.bias(), n, 16 * JOB_SIDE, targets.biases);
+      add({.kind = JOB_PRODUCT,
+           .inputs = saved.inputs + k,
+           .input_tiles = std::min<int>(JOB_SIDE, matrix.input_tiles() - k),
+           .gradients = saved.gradients + n,
+           .gradient_tiles = std::min<int>(JOB_SIDE, matrix.output_tiles() - n),
+           .normed = saved.norm_vector >= 0 ? 1 : 0,
+           .gain = saved.norm_vector + k,
+           .bias = saved.norm_vector + matrix.input_tiles() + k},
+          records, targets);
     }
   }
 }
 
-void GradientJobs::add_targets(const PaddedMatrix& matrix, const GradientJob& job, int first_input, int first_output) {
-  for (int n = first_output; n < first_output + job.gradient_tiles; ++n) {
-    // Of the jobs that share these outputs, the one that starts at the same tile, or else the last, writes their bias.
-    const bool owns_bias = first_input == std::min(first_output, (matrix.input_tiles - 1) / 4 * 4);
-    for (int row = 0; row < 2; ++row) {
-      for (int lane = 0; lane < 32; ++lane) {
-        targets_.push_back(owns_bias && lane % 4 == 0 ? matrix.bias[16 * n + 8 * row + lane / 4] : -1);
-      }
+void GradientJobs::add_feed_forward(const PlacedLayer& up, const PlacedLayer& down, const Records& records,
+                                    const SavedOperands& saved) {
+  const int width_tiles = up.padded.input_tiles();
+  for (int hidden = 0; hidden < up.padded.output_tiles(); hidden += 2) {
+    JobTargets targets = no_targets();
+    for (int k = 0; k < JOB_SIDE; ++k) {
+      targets.patches[k][0] = patch_of(up.padded, k, hidden);
+      targets.patches[k][1] = patch_of(down.padded, hidden + k % 2, k / 2 * 2);
     }
-    for (int k = first_input; k < first_input + job.input_tiles; ++k) {
-      for (int i = 0; i < 8; ++i) {
-        for (int lane = 0; lane < 32; ++lane) {
-          const int output = 16 * n + lane / 4 + 8 * (i / 2 % 2);
-          targets_.push_back(matrix.weight(16 * k + 2 * (lane % 4) + i % 2 + 8 * (i / 4), output));
-        }
-      }
-    }
+    copy_tiles(up.padded.bias(), hidden, 32, targets.biases);
+    copy_tiles(down.padded.bias(), hidden / 2, 16, targets.biases + 32);
+    add({.kind = JOB_FEED_FORWARD,
+         .inputs = saved.inputs,
+         .input_tiles = width_tiles,
+         .gradients = saved.gradients,
+         .gradient_tiles = width_tiles,
+         .normed = 1,
+         .gain = saved.norm_vector,
+         .bias = saved.norm_vector + width_tiles,
+         .up = up.matrix + hidden * width_tiles,
+         .up_bias = up.bias + hidden,
+         .down = down.matrix + hidden * width_tiles,
+         .down_bias_tile = std::min(hidden / 2, width_tiles - 1)},
+        records, targets);
+  }
+}
+
+// Past the width, the sums are zeros and fall on the parameters' padding.
+void GradientJobs::add_norm(int gain, int bias, int width_tiles, const Records& records, int sums) {
+  for (int first = 0; first < width_tiles; first += 4) {
+    PaddedMatrix places{.columns = plain_axis(16)};
+    for (int w = first; w < std::min(first + 4, width_tiles); ++w)
+      places.rows.insert(places.rows.end(), {gain + 16 * w, bias + 16 * w});
+    JobTargets targets = no_targets();
+    targets.patches[0][0] = patch_of(places, 0, 0);
+    add({.kind = JOB_NORM, .inputs = sums + first / 4}, records, targets);
   }
 }
 
 std::vector<GradientJob> GradientJobs::by_warp() const {
   std::vector<GradientJob> jobs;
   for (const GradientJob& job : jobs_) {
-    if (job.split != 0) jobs.insert(jobs.end(), warps_per_group, job);
+    if (job.split != 0) jobs.insert(jobs.end(), JOB_WARPS, job);
   }
   std::copy_if(jobs_.begin(), jobs_.end(), std::back_inserter(jobs), [](const auto& job) { return job.split == 0; });
-  jobs.resize(kernels::round_up(jobs.size(), warps_per_group));
+  jobs.resize(kernels::round_up(jobs.size(), JOB_WARPS));  // spare warps have no rows, and the first targets
   return jobs;
 }
 

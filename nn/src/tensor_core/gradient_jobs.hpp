@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include "nn/tensor_core/gradient_job.h"
 #include "tensor_core/packing.hpp"
 
 namespace barq::nn::tensor_core {
@@ -23,37 +23,37 @@ struct SavedOperands {
   int norm_vector = -1;  ///< Set when the inputs are a norm's standardised values, to which this gain and bias apply.
 };
 
-/// Mirrors Job in gradients.cl.
-struct GradientJob {
-  std::int32_t inputs = 0;
-  std::int32_t input_tiles = 0;
-  std::int32_t gradients = 0;
-  std::int32_t gradient_tiles = 0;
-  std::int32_t step = 0;
-  std::int32_t rows = 0;
-  std::int32_t gain = -1;
-  std::int32_t bias = -1;
-  std::int32_t targets = 0;
-  std::int32_t split = 0;
+/// A layer and where its packed tiles start.
+struct PlacedLayer {
+  PaddedMatrix padded;
+  int matrix = 0;
+  int bias = 0;
 };
 
 /// Cuts layers into the jobs of gradients.cl. The cuts depend on shapes alone, so no sum's order changes with the
 /// number of agents.
 class GradientJobs {
  public:
-  static constexpr std::size_t warps_per_group = 8;
+  GradientJobs();
 
-  void add(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved);
+  void add_dense(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved);
+
+  /// From the branch's input and its output's gradient alone. The stream has at most JOB_SIDE tiles.
+  void add_feed_forward(const PlacedLayer& up, const PlacedLayer& down, const Records& records,
+                        const SavedOperands& saved);
+
+  /// `gain` and `bias` are among the parameters, and `sums` is where save_norm_sums writes in a record.
+  void add_norm(int gain, int bias, int width_tiles, const Records& records, int sums);
 
   /// A job for each warp of each work-group, the long ones first.
   std::vector<GradientJob> by_warp() const;
-  const std::vector<std::int32_t>& targets() const { return targets_; }
+  const std::vector<JobTargets>& targets() const { return targets_; }
 
  private:
-  void add_targets(const PaddedMatrix& matrix, const GradientJob& job, int first_input, int first_output);
+  void add(GradientJob job, const Records& records, const JobTargets& targets);
 
   std::vector<GradientJob> jobs_;
-  std::vector<std::int32_t> targets_;
+  std::vector<JobTargets> targets_;
 };
 
 }  // namespace barq::nn::tensor_core

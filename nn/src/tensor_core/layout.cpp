@@ -17,22 +17,24 @@ struct Cursor {
   int take(int count) { return std::exchange(next, next + count); }
 };
 
-/// A block's places in a record. A norm's holds its standardised input, its output's gradient and its scale.
+/// A norm's place in a record holds its standardised input, its scale, and the sums for its own gradients.
+int norm_sums_place(const FusedShape& shape) { return shape.width_tiles + 1; }
+int norm_tiles(const FusedShape& shape) { return norm_sums_place(shape) + (shape.width_tiles + 3) / 4; }
+
+/// A block's places in a record.
 struct BlockPlaces {
-  explicit BlockPlaces(const Shape& shape) {
+  BlockPlaces(const FusedShape& shape, bool saves_hidden) {
     Cursor cursor;
     norm1 = cursor.take(norm_tiles(shape));
     parts_gradient = cursor.take(3 * shape.mixed_tiles);
     mixed = cursor.take(shape.mixed_tiles);  // In the last block, the trunk saves only what comes before this.
     output_gradient = cursor.take(shape.width_tiles);
     norm2 = cursor.take(norm_tiles(shape));
-    up_gradient = cursor.take(shape.hidden_tiles);
-    hidden = cursor.take(shape.hidden_tiles);
+    up_gradient = cursor.take(saves_hidden ? shape.hidden_tiles : 0);
+    hidden = cursor.take(saves_hidden ? shape.hidden_tiles : 0);
     down_gradient = cursor.take(shape.width_tiles);
     tiles = cursor.next;
   }
-
-  static int norm_tiles(const Shape& shape) { return 2 * shape.width_tiles + 1; }
 
   int norm1, parts_gradient, mixed, output_gradient, norm2, up_gradient, hidden, down_gradient, tiles;
 };
@@ -43,7 +45,7 @@ struct DenseStack {
 
   int record_tiles() const {
     int tiles = 0;
-    for (const PaddedMatrix& layer : layers) tiles += layer.input_tiles + layer.output_tiles();
+    for (const PaddedMatrix& layer : layers) tiles += layer.input_tiles() + layer.output_tiles();
     return tiles;
   }
 };
@@ -55,7 +57,7 @@ class LayoutBuilder {
         counts_(rows),
         parameters_(parameter_layout(spec)),
         width_(plain_axis(spec.encoder.width)),
-        layout_{Shape(spec)} {}
+        layout_{FusedShape(spec)} {}
 
   Layout build() && {
     if (shape().blocks > 0) {
@@ -69,7 +71,7 @@ class LayoutBuilder {
             {"WIDTH", spec_.encoder.width},
             {"WIDTH_TILES", shape().width_tiles},
             {"BLOCKS", shape().blocks},
-            {"DENSE_TILES", shape().dense_tiles},
+            {"TRUNK_MATRIX_TILES", layout_.trunk_matrix_tiles},
             {"SIDE_INPUTS", spec_.head.side_inputs},
             {"OUTPUTS", spec_.head.outputs},
             {"TRAINED_ROWS", counts_.trained},
@@ -89,112 +91,152 @@ class LayoutBuilder {
   }
 
  private:
-  const Shape& shape() const { return layout_.shape; }
+  const FusedShape& shape() const { return layout_.shape; }
   int trained_tiles() const { return tiles_of(counts_.trained); }
 
   /// The first value for a name stays: later blocks repeat the first one's places.
   void define(kernels::Defines defines) { layout_.defines.merge(defines); }
 
-  Axis vector(const std::string& name, const Axis& axis) const { return shifted(axis, parameters_.at(name).offset); }
+  int offset_of(const std::string& name) const { return static_cast<int>(parameters_.at(name).offset); }
+  Axis vector(const std::string& name, const Axis& axis) const { return shifted(axis, offset_of(name)); }
 
   PaddedMatrix dense(const std::string& name, const Axis& inputs, const Axis& outputs) const {
     const Parameter& stored = parameters_.at(name + ".weight");
-    const auto weight = [inputs, outputs, first = static_cast<int>(stored.offset),
-                         pitch = static_cast<int>(stored.shape.back())](int input, int output) {
-      return inputs[input] < 0 || outputs[output] < 0 ? -1 : first + inputs[input] * pitch + outputs[output];
-    };
-    return {tiles_of(inputs.size()), weight, vector(name + ".bias", outputs)};
+    Axis rows = inputs;
+    for (int& row : rows) row = row < 0 ? -1 : static_cast<int>(stored.offset + row * stored.shape.back());
+    return {rows, outputs, offset_of(name + ".bias")};
   }
 
-  /// Gives the place of the norm's vectors. Its gain's gradient is the diagonal of a dense layer's.
+  PlacedLayer place(const PaddedMatrix& matrix, TileOrder order) {
+    return {matrix, layout_.packing.add_matrix(matrix, order), layout_.packing.add_vector(matrix.bias())};
+  }
+
+  /// Places a layer for dense.cl, and gives it as that file takes it.
+  std::string add_dense(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved) {
+    const PlacedLayer layer = place(matrix, TileOrder::outputs_first);
+    layout_.jobs.add_dense(matrix, records, saved);
+    return fmt::format("{{{}, {}, {}, {}, {}, {}}}", matrix.input_tiles(), matrix.output_tiles(), layer.matrix,
+                       layer.bias, saved.inputs, saved.gradients);
+  }
+
+  /// Gives the place of the norm's vectors.
   int add_norm(const std::string& name, const Records& records, int saved) {
-    const Axis gain = vector(name + ".gain", width_);
-    const PaddedMatrix diagonal{shape().width_tiles,
-                                [gain](int input, int output) { return input == output ? gain[input] : -1; },
-                                vector(name + ".bias", width_)};
-    layout_.jobs.add(diagonal, records, {saved, saved + shape().width_tiles});
-    return layout_.packing.add_vector(joined(gain, diagonal.bias));
+    layout_.jobs.add_norm(offset_of(name + ".gain"), offset_of(name + ".bias"), shape().width_tiles, records,
+                          saved + norm_sums_place(shape()));
+    return layout_.packing.add_vector(joined(vector(name + ".gain", width_), vector(name + ".bias", width_)));
   }
 
+  /// The saved input ends with each step's place, one-hot, so the positions are more rows of the gradient's matrix.
   void add_embedding(int saved_input, int saved_gradient) {
-    PaddedMatrix embed = dense("encoder.embed", plain_axis(spec_.features), width_);
-    define({{"MATRIX_EMBED", layout_.packing.add_matrix(embed, TileOrder::outputs_first, false)},
-            {"VECTOR_EMBED", layout_.packing.add_vector(embed.bias)},
+    PlacedLayer embed = place(dense("encoder.embed", plain_axis(spec_.features), width_), TileOrder::outputs_first);
+    define({{"MATRIX_EMBED", embed.matrix},
+            {"VECTOR_EMBED", embed.bias},
             {"VECTOR_POSITIONS", layout_.packing.vector_tiles()}});
-    std::vector<Axis> positions(16 * static_cast<std::size_t>(shape().window_tiles), Axis(width_.size(), -1));
-    for (std::size_t step = 0; step < positions.size(); ++step) {
-      if (step < spec_.window)
-        positions[step] = vector("encoder.positions", shifted(width_, step * spec_.encoder.width));
-      layout_.packing.add_vector(positions[step]);
+    for (int step = 0; step < 16 * shape().window_tiles; ++step) {
+      const bool exists = step < static_cast<int>(spec_.window);
+      const int first = exists ? offset_of("encoder.positions") + step * static_cast<int>(spec_.encoder.width) : -1;
+      layout_.packing.add_vector(exists ? shifted(width_, first) : Axis(width_.size(), -1));
+      embed.padded.rows.push_back(first);
     }
-    const int features = 16 * embed.input_tiles;
-    const auto weight = [&](int input, int output) {
-      return input < features ? embed.weight(input, output) : positions[input - features][output];
-    };
-    layout_.jobs.add({embed.input_tiles + shape().window_tiles, weight, embed.bias}, layout_.windows,
-                     {saved_input, saved_gradient});
+    layout_.jobs.add_dense(embed.padded, layout_.windows, {saved_input, saved_gradient});
   }
 
-  /// Queries, keys and values as one layer.
-  PaddedMatrix attention_parts(const std::string& block, const Axis& heads) const {
-    const PaddedMatrix query = dense(block + "query", width_, heads);
-    const PaddedMatrix key_value =
-        dense(block + "key_value", width_, joined(heads, shifted(heads, spec_.encoder.heads * shape().key_size)));
-    const auto weight = [query, key_value, queries = static_cast<int>(heads.size())](int input, int output) {
-      return output < queries ? query.weight(input, output) : key_value.weight(input, output - queries);
-    };
-    return {query.input_tiles, weight, joined(query.bias, key_value.bias)};
+  Axis heads() const {
+    return heads_axis(static_cast<int>(spec_.encoder.heads), shape().key_size, shape().padded_key_size);
   }
+  Axis hidden() const { return plain_axis(4 * spec_.encoder.width); }
 
-  /// `start` is the block's place in a window's record. The last block's end is saved in the rows' records.
-  void add_block(int index, const BlockPlaces& saved, int start) {
-    const std::string name = fmt::format("encoder.block{}.", index);
-    const Axis heads = heads_axis(static_cast<int>(spec_.encoder.heads), shape().key_size, shape().padded_key_size);
-    const Axis hidden = plain_axis(4 * spec_.encoder.width);
-    Records early = layout_.windows;
-    early.first += start;
-    const Records late = index + 1 < shape().blocks ? early : layout_.rows;
-
-    Packing& packing = layout_.packing;
-    const int first_matrix = packing.matrix_tiles();
-    const int first_vector = packing.vector_tiles();
-    const auto add_layer = [&](const std::string& label, const PaddedMatrix& matrix, TileOrder order,
-                               const Records& records, const SavedOperands& operands) {
-      define({{"MATRIX_" + label, packing.add_matrix(matrix, order) - first_matrix},
-              {"VECTOR_" + label, packing.add_vector(matrix.bias) - first_vector}});
-      layout_.jobs.add(matrix, records, operands);
-    };
-    const int norm1 = add_norm(name + "norm1", early, saved.norm1);
-    const int norm2 = add_norm(name + "norm2", late, saved.norm2);
-    add_layer("PARTS", attention_parts(name, heads), TileOrder::inputs_first, early,
-              {saved.norm1, saved.parts_gradient, norm1});
-    if (index + 1 == shape().blocks) define({{"TRUNK_MATRIX_TILES", packing.matrix_tiles()}});
-    add_layer("OUTPUT", dense(name + "output", heads, width_), TileOrder::outputs_first, late,
-              {saved.mixed, saved.output_gradient});
-    add_layer("UP", dense(name + "up", width_, hidden), TileOrder::inputs_first, late,
-              {saved.norm2, saved.up_gradient, norm2});
-    add_layer("DOWN", dense(name + "down", hidden, width_), TileOrder::outputs_first, late,
-              {saved.hidden, saved.down_gradient});
-    define({{"MATRIX_BLOCKS", first_matrix},
+  /// A block's first norm, and its queries, keys and values, which the kernels read as one layer.
+  void add_parts(const std::string& block, const Records& records, const Records& asked, const BlockPlaces& saved) {
+    const int first_vector = layout_.packing.vector_tiles();
+    const int norm = add_norm(block + "norm1", records, saved.norm1);
+    const Axis both = joined(heads(), shifted(heads(), spec_.encoder.heads * shape().key_size));
+    const PlacedLayer query = place(dense(block + "query", width_, heads()), TileOrder::inputs_first);
+    const PlacedLayer key_value = place(dense(block + "key_value", width_, both), TileOrder::inputs_first);
+    layout_.jobs.add_dense(query.padded, asked, {saved.norm1, saved.parts_gradient, norm});
+    layout_.jobs.add_dense(key_value.padded, records, {saved.norm1, saved.parts_gradient + shape().mixed_tiles, norm});
+    define({{"MATRIX_BLOCKS", query.matrix},
             {"VECTOR_BLOCKS", first_vector},
-            {"BLOCK_MATRIX_TILES", packing.matrix_tiles() - first_matrix},
-            {"BLOCK_VECTOR_TILES", packing.vector_tiles() - first_vector},
-            {"VECTOR_NORM1", norm1 - first_vector},
-            {"VECTOR_NORM2", norm2 - first_vector}});
+            {"MATRIX_PARTS", 0},
+            {"VECTOR_NORM1", 0},
+            {"VECTOR_PARTS", query.bias - first_vector}});
+  }
+
+  /// A block before the last.
+  void add_block(const std::string& block, const Records& records, const BlockPlaces& saved) {
+    const int first_matrix = layout_.packing.matrix_tiles();
+    const int first_vector = layout_.packing.vector_tiles();
+    add_parts(block, records, records, saved);
+    const PlacedLayer output = place(dense(block + "output", heads(), width_), TileOrder::outputs_first);
+    layout_.jobs.add_dense(output.padded, records, {saved.mixed, saved.output_gradient});
+    const int norm = add_norm(block + "norm2", records, saved.norm2);
+    const PlacedLayer up = place(dense(block + "up", width_, hidden()), TileOrder::inputs_first);
+    const PlacedLayer down = place(dense(block + "down", hidden(), width_), TileOrder::outputs_first);
+    if (shape().saves_hidden()) {
+      layout_.jobs.add_dense(up.padded, records, {saved.norm2, saved.up_gradient, norm});
+      layout_.jobs.add_dense(down.padded, records, {saved.hidden, saved.down_gradient});
+    } else {
+      layout_.jobs.add_feed_forward(up, down, records, {saved.norm2, saved.down_gradient, norm});
+    }
+    define({{"MATRIX_OUTPUT", output.matrix - first_matrix},
+            {"VECTOR_OUTPUT", output.bias - first_vector},
+            {"MATRIX_UP", up.matrix - first_matrix},
+            {"VECTOR_UP", up.bias - first_vector},
+            {"MATRIX_DOWN", down.matrix - first_matrix},
+            {"VECTOR_DOWN", down.bias - first_vector},
+            {"VECTOR_NORM2", norm - first_vector},
+            {"BLOCK_MATRIX_TILES", layout_.packing.matrix_tiles() - first_matrix},
+            {"BLOCK_VECTOR_TILES", layout_.packing.vector_tiles() - first_vector}});
+  }
+
+  /// Only the last step asks a query, and what follows the attention is saved in the rows' records.
+  void add_last_block(const std::string& block, const Records& records) {
+    const BlockPlaces saved(shape(), true);
+    const int window_tiles = shape().window_tiles;
+    const Records last_steps{records.first + (window_tiles - 1) * records.tiles, window_tiles * records.tiles,
+                             records.count / window_tiles};
+    add_parts(block, records, last_steps, saved);
+    layout_.trunk_matrix_tiles = layout_.packing.matrix_tiles();
+
+    Cursor row{saved.tiles};
+    const int slopes = row.take(shape().hidden_tiles);
+    const int final_norm = row.take(norm_tiles(shape()));
+    const Records& rows = layout_.rows = {layout_.windows.end(), row.next, trained_tiles()};
+    const int norm = add_norm(block + "norm2", rows, saved.norm2);
+    define({{"END_OUTPUT",
+             add_dense(dense(block + "output", heads(), width_), rows, {saved.mixed, saved.output_gradient})},
+            {"END_NORM", norm},
+            {"END_UP", add_dense(dense(block + "up", width_, hidden()), rows, {saved.norm2, saved.up_gradient, norm})},
+            {"END_DOWN", add_dense(dense(block + "down", hidden(), width_), rows, {saved.hidden, saved.down_gradient})},
+            {"FINAL_NORM", add_norm("encoder.norm", rows, final_norm)},
+            {"SAVED_SLOPES", slopes},
+            {"SAVED_FINAL_NORM", final_norm}});
+    // With one block, the code for those before it never runs.
+    for (const char* name : {"MATRIX_OUTPUT", "VECTOR_OUTPUT", "MATRIX_UP", "VECTOR_UP", "MATRIX_DOWN", "VECTOR_DOWN",
+                             "VECTOR_NORM2", "BLOCK_MATRIX_TILES", "BLOCK_VECTOR_TILES"})
+      define({{name, 0}});
   }
 
   void add_attention() {
-    const BlockPlaces saved(shape());
+    const BlockPlaces saved(shape(), shape().saves_hidden());
     Cursor window;
     const int saved_input = window.take(shape().feature_tiles + shape().window_tiles);
     const int saved_gradient = window.take(shape().width_tiles);
     const int saved_blocks = window.take((shape().blocks - 1) * saved.tiles + saved.mixed);
     layout_.windows = {0, window.next, static_cast<int>(counts_.trained) * shape().window_tiles};
-    layout_.rows = {layout_.windows.end(), saved.tiles + BlockPlaces::norm_tiles(shape()), trained_tiles()};
 
     add_embedding(saved_input, saved_gradient);
-    for (int index = 0; index < shape().blocks; ++index) add_block(index, saved, saved_blocks + index * saved.tiles);
-    define({{"VECTOR_FINAL_NORM", add_norm("encoder.norm", layout_.rows, saved.tiles)},
+    for (int index = 0; index < shape().blocks; ++index) {
+      const std::string name = fmt::format("encoder.block{}.", index);
+      Records records = layout_.windows;
+      records.first += saved_blocks + index * saved.tiles;
+      if (index + 1 < shape().blocks) {
+        add_block(name, records, saved);
+      } else {
+        add_last_block(name, records);
+      }
+    }
+    define({{"SAVES_HIDDEN", shape().saves_hidden()},
             {"WINDOW_TILES", shape().window_tiles},
             {"FEATURE_TILES", shape().feature_tiles},
             {"HIDDEN_TILES", shape().hidden_tiles},
@@ -213,8 +255,7 @@ class LayoutBuilder {
             {"SAVED_NORM2", saved.norm2},
             {"SAVED_UP_GRADIENT", saved.up_gradient},
             {"SAVED_HIDDEN", saved.hidden},
-            {"SAVED_DOWN_GRADIENT", saved.down_gradient},
-            {"SAVED_FINAL_NORM", saved.tiles}});
+            {"SAVED_DOWN_GRADIENT", saved.down_gradient}});
   }
 
   /// Layers named `prefix` and a number, each reading the one before.
@@ -227,26 +268,14 @@ class LayoutBuilder {
     return stack;
   }
 
-  /// Gives each layer as dense.cl takes it.
-  std::vector<std::string> add_stack(const DenseStack& stack, const Records& records, bool first_has_backward) {
+  void add_stack(const std::string& name, const DenseStack& stack, const Records& records) {
     std::vector<std::string> listed;
+    listed.reserve(stack.layers.size());
     Cursor saved;
     for (const PaddedMatrix& layer : stack.layers) {
-      const SavedOperands operands{saved.take(layer.input_tiles), saved.take(layer.output_tiles())};
-      layout_.jobs.add(layer, records, operands);
-      const int matrix =
-          layout_.packing.add_matrix(layer, TileOrder::outputs_first, first_has_backward || !listed.empty());
-      listed.push_back(fmt::format("LAYER(((Dense){{{}, {}, {}, {}, {}, {}}}))", layer.input_tiles,
-                                   layer.output_tiles(), matrix, layout_.packing.add_vector(layer.bias),
-                                   operands.inputs, operands.gradients));
+      listed.push_back(add_dense(layer, records, {saved.take(layer.input_tiles()), saved.take(layer.output_tiles())}));
     }
-    return listed;
-  }
-
-  void define_stack(const std::string& name, const std::vector<std::string>& listed) {
-    define({{name + "_FIRST", listed.front()},
-            {name + "_LATER", fmt::to_string(fmt::join(listed.begin() + 1, listed.end(), " "))},
-            {name + "_LATER_REVERSED", fmt::to_string(fmt::join(listed.rbegin(), listed.rend() - 1, " "))}});
+    define({{name + "_LAYERS", fmt::to_string(fmt::join(listed, ", "))}, {name + "_COUNT", listed.size()}});
   }
 
   void add_mlp() {
@@ -254,7 +283,7 @@ class LayoutBuilder {
     widths.push_back(spec_.encoder.width);
     const DenseStack stack = dense_stack("encoder.dense", plain_axis(spec_.window * spec_.features), widths);
     layout_.rows = {0, stack.record_tiles(), trained_tiles()};
-    define_stack("MLP", add_stack(stack, layout_.rows, false));
+    add_stack("MLP", stack, layout_.rows);
   }
 
   void add_head() {
@@ -262,10 +291,7 @@ class LayoutBuilder {
     DenseStack stack = dense_stack("head.hidden", inputs, spec_.head.hidden);
     stack.layers.push_back(dense("head.output", plain_axis(spec_.head.hidden.back()), plain_axis(spec_.head.outputs)));
     layout_.heads = {layout_.rows.end(), stack.record_tiles(), trained_tiles() * static_cast<int>(counts_.variants)};
-    std::vector<std::string> listed = add_stack(stack, layout_.heads, true);
-    define({{"HEAD_LAST", listed.back()}});
-    listed.pop_back();
-    define_stack("HEAD", listed);
+    add_stack("HEAD", stack, layout_.heads);
   }
 
   const NetworkSpec& spec_;

@@ -13,23 +13,21 @@ void append_strip(std::vector<std::int32_t>& sources, const Source& source) {
 
 }  // namespace
 
-int Packing::add_matrix(const PaddedMatrix& matrix, TileOrder order, bool has_backward) {
+int Packing::add_matrix(const PaddedMatrix& matrix, TileOrder order) {
   const int first = matrix_tiles_;
   const int outputs = matrix.output_tiles();
-  for (int k = 0; k < matrix.input_tiles; ++k) {
+  for (int k = 0; k < matrix.input_tiles(); ++k) {
     for (int start = 0; start < outputs; start += 4) {
       append_strip(matrix_sources_, [&](int row, int column) {
         return start + column / 16 < outputs ? matrix.weight(16 * k + row, 16 * start + column) : -1;
       });
-      for (const bool wanted : {true, has_backward}) {
-        for (int n = start; n < start + 4; ++n) {
-          const int place = order == TileOrder::outputs_first ? k * outputs + n : n * matrix.input_tiles + k;
-          places_.push_back(wanted && n < outputs ? first + place : -1);
-        }
+      for (int n = start; n < start + 4; ++n) {
+        const int place = order == TileOrder::outputs_first ? k * outputs + n : n * matrix.input_tiles() + k;
+        places_.push_back(n < outputs ? first + place : -1);
       }
     }
   }
-  matrix_tiles_ += matrix.input_tiles * outputs;
+  matrix_tiles_ += matrix.input_tiles() * outputs;
   return first;
 }
 

@@ -1,20 +1,24 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "tensor_core/axis.hpp"
 
 namespace barq::nn::tensor_core {
 
-/// A dense layer in padded positions. Both members give indices among an agent's parameters, or -1.
+/// A dense layer in padded positions.
 struct PaddedMatrix {
-  int input_tiles = 0;
-  std::function<int(int input, int output)> weight;
-  Axis bias;
+  Axis rows;     ///< For each input, where its weights start among an agent's parameters.
+  Axis columns;  ///< For each output, its place in a row and in the bias.
+  int first_bias = 0;
 
-  int output_tiles() const { return tiles_of(bias.size()); }
+  int input_tiles() const { return tiles_of(rows.size()); }
+  int output_tiles() const { return tiles_of(columns.size()); }
+  Axis bias() const { return shifted(columns, first_bias); }
+  int weight(int input, int output) const {
+    return rows[input] < 0 || columns[output] < 0 ? -1 : rows[input] + columns[output];
+  }
 };
 
 /// Which side of a matrix its tiles run along first in memory.
@@ -24,7 +28,7 @@ enum class TileOrder { outputs_first, inputs_first };
 class Packing {
  public:
   /// Each gives the index of its first tile.
-  int add_matrix(const PaddedMatrix& matrix, TileOrder order, bool has_backward = true);
+  int add_matrix(const PaddedMatrix& matrix, TileOrder order);
   int add_vector(const Axis& parameters);
 
   int matrix_tiles() const { return matrix_tiles_; }
@@ -34,7 +38,7 @@ class Packing {
 
   /// [strips][256 work-items][4], the matrices' strips first.
   std::vector<std::int32_t> sources() const;
-  /// [the matrices' strips][forward, backward][4]
+  /// [the matrices' strips][4]
   const std::vector<std::int32_t>& places() const { return places_; }
 
  private:

@@ -6,11 +6,12 @@
 
 namespace barq::nn::tensor_core {
 
-Shape::Shape(const NetworkSpec& spec)
+FusedShape::FusedShape(const NetworkSpec& spec)
     : window_tiles(tiles_of(spec.window)),
       feature_tiles(tiles_of(spec.features)),
       width_tiles(tiles_of(spec.encoder.width)),
-      dense_tiles(width_tiles + tiles_of(spec.head.side_inputs)) {
+      side_tiles(tiles_of(spec.head.side_inputs)),
+      dense_tiles(width_tiles + side_tiles) {
   const EncoderSpec& encoder = spec.encoder;
   for (const std::size_t width : spec.head.hidden) dense_tiles = std::max(dense_tiles, tiles_of(width));
   if (encoder.kind == EncoderKind::mlp) {
@@ -45,7 +46,7 @@ std::optional<std::string> shape_objection(const NetworkSpec& spec) {
     return "they serve causal pre-norm blocks with GELU, mlps with ReLU, no dropout, and a head with a hidden layer";
   }
 
-  const Shape shape(spec);
+  const FusedShape shape(spec);
   if (shape.dense_tiles > 32) return "they serve dense layers of at most 512 units";
   if (!attention) return shape.width_tiles > 16 ? std::optional("they serve mlps of width 256 at most") : std::nullopt;
   if (shape.blocks == 0 || shape.window_tiles > 8 || shape.width_tiles > 8 || shape.key_tiles > 8) {

@@ -8,19 +8,23 @@
 namespace barq::nn::tensor_core {
 
 /// A network's sizes in tiles of 16.
-struct Shape {
-  explicit Shape(const NetworkSpec& spec);
+struct FusedShape {
+  explicit FusedShape(const NetworkSpec& spec);
+
+  /// Whether the backward pass saves the feed-forward's hidden layer, which is too wide to be computed once more.
+  bool saves_hidden() const { return width_tiles > 4; }
 
   int blocks = 0;  ///< 0 for the mlp.
   int window_tiles = 0;
   int feature_tiles = 0;
   int width_tiles = 0;
+  int side_tiles = 0;
   int hidden_tiles = 0;  ///< Of a block's feed-forward.
   int key_size = 0;
   int padded_key_size = 0;  ///< 8, or a multiple of 16.
   int key_tiles = 0;        ///< Of a group of heads.
   int mixed_tiles = 0;      ///< Of all heads.
-  int dense_tiles = 0;      ///< The most that a dense layer of the mlp or the head keeps in registers.
+  int dense_tiles = 0;      ///< The widest hidden layer or encoding of the mlp and the head.
 };
 
 /// Why the tensor-core kernels cannot compute this network, if they cannot.

@@ -1,40 +1,86 @@
 #include "tensor_core/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "barq/kernels/plan.hpp"
 
 namespace barq::nn::tensor_core {
 namespace {
 
-/// Each compute unit's share of `count` pieces of work, up to `most`. A group's warps share their weights through the
-/// L1 cache, so large groups are better once the device is full.
-int share_of_unit(std::size_t count, std::size_t compute_units, int most) {
-  return static_cast<int>(std::clamp<std::size_t>((count + compute_units - 1) / compute_units, 1, most));
+using kernels::ceil_div;
+
+constexpr std::size_t tile_bytes = 512;
+
+/// As many as the registers allow.
+int most_trunk_warps(const FusedShape& shape, bool backward) {
+  if (shape.width_tiles <= 2 && shape.window_tiles == 1 && shape.key_tiles == 1) return 16;
+  return !backward && shape.width_tiles <= 4 ? 12 : 8;
 }
 
-TrunkTiling trunk_tiling(const Shape& shape, std::size_t agents, std::size_t rows, std::size_t compute_units,
-                         int most_warps) {
+/// Of one window, as attention.cl and attention_backward.cl declare it when several warps share the window.
+std::size_t shared_bytes(const FusedShape& shape, bool backward) {
+  const int steps = shape.window_tiles;
+  return tile_bytes * (backward ? 5 * steps * shape.key_tiles + steps * (steps + 1) : 2 * steps * shape.key_tiles);
+}
+
+TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward, std::size_t units,
+                         std::size_t budget) {
+  const FusedShape& shape = layout.shape;
+  const std::size_t online = batch.rows.trained + (backward ? 0 : batch.rows.inferred);
+  const std::size_t frozen = backward ? 0 : batch.rows.frozen;
+  const auto rounds = [&](int windows) {
+    return batch.agents * (ceil_div(online, windows) + ceil_div(frozen, windows));
+  };
+
   TrunkTiling tiling;
   // Two tiles a warp halve the weights' loads; one halves the time of a launch that leaves most of the device idle.
-  const bool busy = agents * rows * shape.window_tiles > 8 * compute_units;
+  const bool busy = rounds(1) * shape.window_tiles > 8 * units;
   if (busy && shape.window_tiles % 2 == 0 && shape.width_tiles <= 4 && shape.key_tiles <= 2) tiling.row_tiles = 2;
   const int window_warps = shape.window_tiles / tiling.row_tiles;
-  tiling.windows = share_of_unit(agents * rows, compute_units, std::max(1, most_warps / window_warps));
-  tiling.groups = std::min(compute_units, (agents * rows + tiling.windows - 1) / tiling.windows);
+  const std::size_t shared = window_warps > 1 ? shared_bytes(shape, backward) : 0;
+  while (rounds(tiling.windows) > units && (tiling.windows + 1) * window_warps <= most_trunk_warps(shape, backward) &&
+         (tiling.windows + 1) * shared <= budget) {
+    ++tiling.windows;
+  }
+  tiling.groups = std::min(units, rounds(tiling.windows));
+  const std::size_t weights =
+      tile_bytes * layout.trunk_matrix_tiles + sizeof(float) * 16 * layout.packing.stored_vector_tiles();
+  tiling.staged = tiling.windows * shared + weights <= budget;
   return tiling;
+}
+
+/// More rows share each load of a weight, while each compute unit should have a few groups to switch between.
+int panel_rows(const FusedShape& shape, std::size_t rows, bool backward, std::size_t units, std::size_t budget) {
+  const auto bytes = [&](int tiles) {
+    const PanelSizes sizes(shape, tiles, backward);
+    return tile_bytes * tiles * (sizes.narrow + sizes.wide + sizes.encoding);
+  };
+  int tiles = static_cast<int>(std::bit_ceil(std::clamp<std::size_t>(ceil_div(rows / 16, 2 * units), 1, 4)));
+  while (tiles > 1 && bytes(tiles) > budget) tiles /= 2;
+  return tiles;
 }
 
 }  // namespace
 
-Tiling choose_tiling(const Shape& shape, const Batch& batch, const kernels::DeviceInfo& device) {
-  const std::size_t units = std::max<std::size_t>(device.compute_units, 1);
-  const bool narrow =
-      shape.width_tiles <= 2 && shape.window_tiles == 1 && shape.key_tiles == 1;  // 128 registers suffice
-  return {.forward = trunk_tiling(shape, batch.agents, batch.rows.total(), units,
-                                  narrow                   ? 16
-                                  : shape.width_tiles <= 4 ? 12
-                                                           : 8),
-          .backward = trunk_tiling(shape, batch.agents, batch.rows.trained, units, narrow ? 16 : 8),
-          .head_warps = std::max(4, share_of_unit(batch.agents * batch.rows.total() / 16, units, 8))};
+// Sums in fp32 take two tiles each, and the outputs leave through 16 tiles of either panel.
+PanelSizes::PanelSizes(const FusedShape& shape, int rows, bool backward)
+    : narrow(std::max({shape.dense_tiles, shape.blocks > 0 ? 2 * shape.width_tiles : 0, (15 + rows) / rows})),
+      wide(std::max({shape.dense_tiles, shape.hidden_tiles, 16})),
+      encoding(shape.width_tiles + (backward ? shape.width_tiles : shape.side_tiles)) {}
+
+Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compute_units, std::size_t budget) {
+  const std::size_t units = std::max<std::size_t>(compute_units, 1);
+  const std::size_t ring_stage_bytes = tile_bytes * JOB_WARPS * 2 * JOB_SIDE;
+  const std::size_t ring_bytes = budget - std::min(budget, tile_bytes * 4 * JOB_SIDE);  // beside the shared weights
+  Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
+                .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
+                .ring_depth = static_cast<int>(std::min<std::size_t>(ring_bytes / ring_stage_bytes, 3))};
+  if (layout.shape.blocks > 0) {
+    tiling.forward = trunk_tiling(layout, batch, false, units, budget);
+    tiling.backward = trunk_tiling(layout, batch, true, units, budget);
+  }
+  return tiling;
 }
 
 }  // namespace barq::nn::tensor_core

@@ -1,0 +1,105 @@
+// The layer norm of a stream, in both directions.
+#include "nn/tensor_core/stream.cl"
+
+// A norm's vectors are its gain, then its bias. Its place in a record holds these, in order.
+#define NORM_STANDARDISED 0
+#define NORM_SCALE WIDTH_TILES
+#define NORM_SUMS (WIDTH_TILES + 1)
+
+INLINE Tile scale_and_shift(Sums standardised, Packed packed, int vector) {
+  const Columns gain = load_columns(packed, vector), bias = load_columns(packed, vector + WIDTH_TILES);
+  EACH(i, 8) standardised.at[i] = standardised.at[i] * gain.at[COLUMN_OF(i)] + bias.at[COLUMN_OF(i)];
+  return rounded(standardised);
+}
+
+INLINE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
+  Rows scale[ROW_TILES], shift[ROW_TILES];
+  EACH(m, ROW_TILES) {
+    Rows sum = rows_of(0.0f), squares = sum;
+    EACH(w, WIDTH_TILES)
+      EACH(i, 8) {
+        const Real value = stream->at[m][w].at[i];
+        sum.at[ROW_OF(i)] += value;
+        squares.at[ROW_OF(i)] += value * value;
+      }
+    // One pass: its cancellation stays far below bf16's rounding unless the mean is a hundred deviations.
+    EACH(row, 2) {
+      const Real mean = row_sum(sum.at[row]) * (1.0f / WIDTH);
+      const Real variance = row_sum(squares.at[row]) * (1.0f / WIDTH) - mean * mean;
+      scale[m].at[row] = quick_rsqrt(larger(variance, 0.0f) + 1e-5f);
+      shift[m].at[row] = -mean * scale[m].at[row];
+    }
+    if (record.wanted) store_rows(record.tiles, NORM_SCALE + m * RECORD_TILES, scale[m]);
+  }
+  EACH_STREAM_TILE(m, w) {
+    Sums standardised;
+    EACH(i, 8) standardised.at[i] = stream->at[m][w].at[i] * scale[m].at[ROW_OF(i)] + shift[m].at[ROW_OF(i)];
+    if (record.wanted) store_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES, rounded(standardised));
+    result->at[m][w] = scale_and_shift(standardised, packed, vector + w);
+  }
+}
+
+INLINE Sums saved_standardised(Record record, int m, int w) {
+  return widened(load_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES));
+}
+
+// The norm's output again, from its record.
+INLINE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
+  EACH_STREAM_TILE(m, w) result->at[m][w] = scale_and_shift(saved_standardised(record, m, w), packed, vector + w);
+}
+
+INLINE void prefetch_norm(Record record) {
+  EACH(m, ROW_TILES) prefetch_tiles(record.tiles + 32 * m * RECORD_TILES, NORM_SUMS);
+}
+
+// Saves the gradients of the gain and the bias, summed over 16 rows, as 16 x 8 floats for each four tiles of the width.
+// Column 2w has the gain's of tile w and column 2w + 1 the bias's.
+INLINE void save_norm_sums(Record record, const Sums gradient[WIDTH_TILES], const Sums standardised[WIDTH_TILES]) {
+  Sums sums = zero_sums();
+  EACH(w, WIDTH_TILES) {
+    Sums pairs;  // of a lane's two rows: the gain's in the upper half, and the bias's in the lower
+    EACH(i, 8)
+      if (ROW_OF(i) == 0) {
+        pairs.at[i] = gradient[w].at[i] * standardised[w].at[i] + gradient[w].at[i + 2] * standardised[w].at[i + 2];
+        pairs.at[i + 2] = gradient[w].at[i] + gradient[w].at[i + 2];
+      }
+    const Index column = (lane_index() >> 2) - 2 * (w % 4);
+    mma_16x8x16(sums.at, transposed(rounded(pairs)), column == 0 ? (Word)BF16_ONES : (Word)0u,
+                column == 1 ? (Word)BF16_ONES : (Word)0u);
+    if (w % 4 == 3 || w == WIDTH_TILES - 1) {
+      store_tile(record.tiles, NORM_SUMS + w / 4, half_bits(sums, 0));
+      sums = zero_sums();
+    }
+  }
+}
+
+// Adds to `gradient` what comes back through a norm whose output has the gradient `branch`, which it overwrites.
+INLINE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed packed, int vector, Record record) {
+  EACH(m, ROW_TILES) {
+    Sums standardised[WIDTH_TILES];
+    EACH(w, WIDTH_TILES) standardised[w] = saved_standardised(record, m, w);
+    const Rows scale = load_rows(record.tiles, NORM_SCALE + m * RECORD_TILES);
+    save_norm_sums(record_from(record, m * RECORD_TILES), branch->at[m], standardised);
+    Rows mean = rows_of(0.0f), slope = mean;
+    EACH(w, WIDTH_TILES) {
+      const Columns gain = load_columns(packed, vector + w);
+      EACH(i, 8) {
+        const Real value = branch->at[m][w].at[i] *= gain.at[COLUMN_OF(i)];
+        mean.at[ROW_OF(i)] += value;
+        slope.at[ROW_OF(i)] += value * standardised[w].at[i];
+      }
+    }
+    EACH(row, 2) {
+      mean.at[row] = row_sum(mean.at[row]) * (1.0f / WIDTH);
+      slope.at[row] = row_sum(slope.at[row]) * (1.0f / WIDTH);
+    }
+    EACH(w, WIDTH_TILES) {
+      Sums total = widened(gradient->at[m][w]);
+      EACH(i, 8) {
+        const int row = ROW_OF(i);
+        total.at[i] += (branch->at[m][w].at[i] - mean.at[row] - standardised[w].at[i] * slope.at[row]) * scale.at[row];
+      }
+      gradient->at[m][w] = rounded(total);
+    }
+  }
+}

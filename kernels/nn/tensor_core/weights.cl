@@ -1,0 +1,95 @@
+// One agent's online or frozen parameters, as step.cl packs them: matrices in tiles [outputs][inputs], and biases,
+// gains and positions in fp32. Both are indexed in tiles: 256 weights, or 16 floats. A weight tile lies with its middle
+// words swapped, so that each mma's right operand is a pair of neighbouring registers.
+// With STAGED_WEIGHTS, a work-group first copies them to local memory, where no load waits behind a cache miss.
+#include "nn/tensor_core/memory.cl"
+
+#if STAGED_WEIGHTS
+#define WEIGHTS_SPACE local
+#else
+#define WEIGHTS_SPACE global
+#endif
+
+typedef struct {
+  WEIGHTS_SPACE const uint4 *matrices, *vectors;
+} Packed;
+
+INLINE Packed packed_from(Packed packed, int matrix, int vector) {
+  const Packed later = {packed.matrices + 32 * matrix, packed.vectors + 4 * vector};
+  return later;
+}
+
+PRIMITIVE Tile load_unchanging_tile(global const uint4* tiles, int index) {
+  Tile tile;
+  EACH_LANE {
+    const uint4 words = load_unchanging(tiles + lane + 32 * index);
+    SET_TILE(tile, words);
+  }
+  return tile;
+}
+
+// `matrices` is [agents][online, frozen][MATRIX_TILES] and `vectors` is [agents][online, frozen][VECTOR_TILES].
+#if STAGED_WEIGHTS
+
+// The group calls it together.
+INLINE void stage_weights(local uint4* staged_matrices, local uint4* staged_vectors, global const uint4* matrices,
+                          global const uint4* vectors, size_t agent, int frozen) {
+  matrices += (2 * agent + frozen) * MATRIX_TILES * 32;
+  vectors += (2 * agent + frozen) * VECTOR_TILES * 4;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  LOOP(turn, (4 * VECTOR_TILES + 32 * WARPS - 1) / (32 * WARPS)) EACH_LANE {
+      const int at = 32 * (turn * WARPS + warp_index()) + lane;
+      if (at < 4 * VECTOR_TILES) copy_soon(staged_vectors + at, vectors + at);
+    }
+  close_batch();
+  LOOP(turn, (TRUNK_MATRIX_TILES + 16 * WARPS - 1) / (16 * WARPS)) {
+    const int first = 16 * (turn * WARPS + warp_index());
+    Tile tiles[16];
+    EACH(i, 16) tiles[i] = load_unchanging_tile(matrices, min(first + i, TRUNK_MATRIX_TILES - 1));
+    EACH(i, 16)
+      if (first + i < TRUNK_MATRIX_TILES) store_as_saved(staged_matrices, first + i, unswapped(tiles[i]));
+  }
+  await_all_batches_but(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE Tile load_weights(Packed packed, int index) { return as_right(packed.matrices + 32 * index); }
+
+INLINE Tile load_transposed_weights(Packed packed, int index) {
+  return transposed_as_right(packed.matrices + 32 * index);
+}
+
+INLINE float4 load_four(local const uint4* address) { return as_float4(*address); }
+
+#else
+
+INLINE Packed packed_for(global const uint4* matrices, global const uint4* vectors, size_t agent, int frozen) {
+  const Packed packed = {matrices + (2 * agent + frozen) * MATRIX_TILES * 32,
+                         vectors + (2 * agent + frozen) * VECTOR_TILES * 4};
+  return packed;
+}
+
+INLINE Tile load_weights(Packed packed, int index) { return unswapped(load_unchanging_tile(packed.matrices, index)); }
+INLINE Tile load_transposed_weights(Packed packed, int index) { return transposed(load_weights(packed, index)); }
+// Each lane's float number `place` of a vector tile.
+PRIMITIVE Real load_floats(Packed packed, int index, Index place) {
+  Real value;
+  EACH_LANE OWN(value) = ((global const float*)(packed.vectors + 4 * index))[OWN(place)];
+  return value;
+}
+
+INLINE float4 load_four(global const uint4* address) { return as_float4(load_unchanging(address)); }
+
+#endif
+
+// Each lane reads the vector tile that `index` names for it.
+PRIMITIVE Columns gather_columns(Packed packed, Index index) {
+  Columns columns;
+  EACH_LANE {
+    const float4 four = load_four(packed.vectors + (lane & 3) + 4 * OWN(index));
+    OWN(columns.at[0]) = four.x, OWN(columns.at[1]) = four.y, OWN(columns.at[2]) = four.z, OWN(columns.at[3]) = four.w;
+  }
+  return columns;
+}
+
+INLINE Columns load_columns(Packed packed, int index) { return gather_columns(packed, (Index)index); }
