@@ -45,21 +45,23 @@ OnnxGraph::Value add_scaler(OnnxGraph& graph, const env::Scaler& scaler, const s
 }
 
 OnnxGraph::Value add_forecast(OnnxGraph& graph, const agent::Forecast& forecast, const OnnxGraph::Value& window) {
-  using Value = OnnxGraph::Value;
   const auto steps = static_cast<std::int64_t>(forecast.encoder.window);
-  const Value row = graph.reshape(graph.slice(window, 0, steps - 1, steps), dims(forecast.features));
-  const Value columns = graph.node("Concat",
-                                   {graph.clip(row, -agent::forecast_limit, agent::forecast_limit),
-                                    graph.reshape(graph.scalar(1), dims(1)), encoder_output(graph, forecast, window)},
-                                   {{"axis", 0}});
-  const Value outputs = forecast_outputs(graph, forecast, columns);
+  const OnnxGraph::Value row = graph.reshape(graph.slice(window, 0, steps - 1, steps), dims(forecast.features));
+  const OnnxGraph::Value columns =
+      graph.node("Concat",
+                 {graph.clip(row, -agent::forecast_limit, agent::forecast_limit),
+                  graph.reshape(graph.scalar(1), dims(1)), encoder_output(graph, forecast, window)},
+                 {{"axis", 0}});
+  const OnnxGraph::Value outputs = forecast_outputs(graph, forecast, columns);
 
-  const Value scaled_sigma = graph.node("Gather", {row, graph.integers(dims(forecast.sigma_feature))});
-  const Value log_sigma = graph.node("Add", {graph.node("Mul", {scaled_sigma, graph.scalar(forecast.sigma_deviation)}),
-                                             graph.scalar(forecast.sigma_centre)});
-  const Value unit = graph.node("Mul", {graph.node("Exp", {log_sigma}), graph.scalar(forecast.move_unit)});
-  const Value passed = graph.node("Gather", {row, graph.integers({forecast.passed.begin(), forecast.passed.end()})});
-  const Value inputs =
+  const OnnxGraph::Value scaled_sigma = graph.node("Gather", {row, graph.integers(dims(forecast.sigma_feature))});
+  const OnnxGraph::Value log_sigma = graph.node(
+      "Add",
+      {graph.node("Mul", {scaled_sigma, graph.scalar(forecast.sigma_deviation)}), graph.scalar(forecast.sigma_centre)});
+  const OnnxGraph::Value unit = graph.node("Mul", {graph.node("Exp", {log_sigma}), graph.scalar(forecast.move_unit)});
+  const OnnxGraph::Value passed =
+      graph.node("Gather", {row, graph.integers({forecast.passed.begin(), forecast.passed.end()})});
+  const OnnxGraph::Value inputs =
       graph.node("Concat", {outputs, graph.node("Mul", {graph.slice(outputs, 0, 0, 2), unit}), passed}, {{"axis", 0}});
   return graph.reshape(add_scaler(graph, forecast.scaler, "forecast.scaler", inputs), dims(1, forecast.agent_inputs()));
 }

@@ -20,6 +20,11 @@ OnnxGraph::Value OnnxGraph::scalar(float value) {
   return floats("scalar_" + std::to_string(stored_.size()), {}, {&value, 1});
 }
 
+OnnxGraph::Value OnnxGraph::double_scalar(double value) {
+  stored_.push_back({"double_" + std::to_string(stored_.size()), {}, value});
+  return stored_.back().name;
+}
+
 OnnxGraph::Value OnnxGraph::integers(Integers values) {
   Integers shape = dims(values.size());
   stored_.push_back({"integers_" + std::to_string(stored_.size()), std::move(shape), std::move(values)});

@@ -10,7 +10,7 @@
 
 namespace barq::scenarios {
 
-/// An ONNX graph of float32 tensors with static shapes, built node by node.
+/// An ONNX graph of tensors with static shapes, built node by node.
 class OnnxGraph {
  public:
   static constexpr int ir_version = 8;
@@ -25,6 +25,7 @@ class OnnxGraph {
     std::string name;
     Integers shape;
     std::string meaning;
+    bool is_double = false;  ///< Else float32.
   };
 
   Value input(Port port);
@@ -33,6 +34,7 @@ class OnnxGraph {
   /// Stored tensors.
   Value floats(std::string name, Integers shape, std::span<const float> values);
   Value scalar(float value);
+  Value double_scalar(double value);
   Value integers(Integers values);
   /// 0, 1, 2 and so on, as floats.
   Value counting(std::size_t count);
@@ -46,6 +48,8 @@ class OnnxGraph {
   Value sum(const Value& value, std::int64_t axis);
   Value softmax(const Value& value);
   Value clip(const Value& value, float low, float high);
+  Value to_float(const Value& value);
+  Value to_double(const Value& value);
 
   void add_metadata(std::string key, std::string text) { metadata_.emplace_back(std::move(key), std::move(text)); }
 
@@ -66,7 +70,7 @@ class OnnxGraph {
   struct Stored {
     Value name;
     Integers shape;
-    std::variant<std::vector<float>, Integers> values;
+    std::variant<std::vector<float>, Integers, double> values;
   };
 
   std::vector<Port> inputs_;

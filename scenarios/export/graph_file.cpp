@@ -13,7 +13,7 @@ void fill_port(onnx::ValueInfoProto& proto, const OnnxGraph::Port& port) {
   proto.set_name(port.name);
   proto.set_doc_string(port.meaning);
   auto& tensor = *proto.mutable_type()->mutable_tensor_type();
-  tensor.set_elem_type(onnx::TensorProto::FLOAT);
+  tensor.set_elem_type(port.is_double ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT);
   for (const std::int64_t size : port.shape) tensor.mutable_shape()->add_dim()->set_dim_value(size);
 }
 
@@ -33,6 +33,14 @@ void fill_attribute(onnx::AttributeProto& proto, const OnnxGraph::Attribute& att
 }
 
 }  // namespace
+
+OnnxGraph::Value OnnxGraph::to_float(const Value& value) {
+  return node("Cast", {value}, {{"to", std::int64_t{onnx::TensorProto::FLOAT}}});
+}
+
+OnnxGraph::Value OnnxGraph::to_double(const Value& value) {
+  return node("Cast", {value}, {{"to", std::int64_t{onnx::TensorProto::DOUBLE}}});
+}
 
 std::string OnnxGraph::serialise(const std::string& description) const {
   onnx::ModelProto model;
@@ -58,6 +66,9 @@ std::string OnnxGraph::serialise(const std::string& description) const {
     if (const auto* reals = std::get_if<std::vector<float>>(&stored.values)) {
       tensor.set_data_type(onnx::TensorProto::FLOAT);
       tensor.mutable_float_data()->Add(reals->begin(), reals->end());
+    } else if (const auto* number = std::get_if<double>(&stored.values)) {
+      tensor.set_data_type(onnx::TensorProto::DOUBLE);
+      tensor.add_double_data(*number);
     } else {
       const auto& whole = std::get<Integers>(stored.values);
       tensor.set_data_type(onnx::TensorProto::INT64);

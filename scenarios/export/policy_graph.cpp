@@ -19,15 +19,6 @@ Wire apply_scalar(OnnxGraph& graph, const std::string& operation, const Wire& va
   return graph.node(operation, {value, graph.scalar(static_cast<float>(scalar))});
 }
 
-/// [window][features], as env::Scaler::apply gives them.
-Wire scaled_window(OnnxGraph& graph, const agent::Model& model) {
-  const auto window = static_cast<std::size_t>(model.features.window);
-  const std::size_t count = model.scaler.centre.size();
-  const Wire raw = graph.input({"features", dims(1, window, count),
-                                "Unscaled features of the newest closed bars, oldest first; NaN if one is missing"});
-  return graph.reshape(add_scaler(graph, model.scaler, "scaler", raw), dims(window, count));
-}
-
 Wire side_inputs(OnnxGraph& graph, const agent::ValueHead& head) {
   Wire position = graph.input({"position", dims(1, action_rows), "The position held, one-hot: buy, sell, flat"});
   if (!head.reads_profit) return position;
@@ -90,15 +81,6 @@ Wire action_scores(OnnxGraph& graph, const agent::Model& model, const Wire& prob
   return weighted(probabilities, atoms);
 }
 
-/// [1]: the first allowed action with the highest score.
-Wire chosen_action(OnnxGraph& graph, const agent::Model& model, Wire scores) {
-  if (model.long_only) {
-    const std::array<float, env::action_count> penalty{0, -1e30F, 0};
-    scores = graph.node("Add", {scores, graph.floats("long_only", dims(action_rows), penalty)});
-  }
-  return graph.node("Gather", {graph.counting(env::action_count), graph.node("ArgMax", {scores}, {{"axis", 0}})});
-}
-
 void describe_policy(OnnxGraph& graph, const agent::Model& model) {
   std::vector<std::string> names;
   for (const env::FeatureInfo& feature : env::describe_features(model.features)) names.push_back(feature.name);
@@ -112,11 +94,10 @@ void describe_policy(OnnxGraph& graph, const agent::Model& model) {
 
 }  // namespace
 
-OnnxGraph policy_graph(const agent::Model& model) {
-  OnnxGraph graph;
-  Wire window = scaled_window(graph, model);
+PolicyValues add_policy(OnnxGraph& graph, const agent::Model& model, const Wire& features, const Wire& side) {
+  Wire window = graph.reshape(add_scaler(graph, model.scaler, "scaler", features),
+                              dims(model.features.window, model.scaler.centre.size()));
   if (model.forecast) window = add_forecast(graph, *model.forecast, window);
-  const Wire side = side_inputs(graph, model.head);
 
   std::vector<Wire> seeds;
   for (const std::vector<float>& weights : model.weights) {
@@ -124,13 +105,31 @@ OnnxGraph policy_graph(const agent::Model& model) {
     seeds.push_back(seed_probabilities(graph, model, add_network(graph, model.network, weights, prefix, window, side)));
   }
   const Wire probabilities = graph.node("Mean", seeds);
-  const Wire scores = action_scores(graph, model, probabilities);
+  return {probabilities, action_scores(graph, model, probabilities)};
+}
+
+Wire add_choice(OnnxGraph& graph, Wire scores, const Wire& long_only) {
+  if (!long_only.empty()) {
+    const std::array<float, env::action_count> penalty{0, -1e30F, 0};
+    const Wire sell = graph.floats("long_only", dims(action_rows), penalty);
+    scores = graph.node("Add", {scores, graph.node("Mul", {sell, long_only})});
+  }
+  return graph.node("Gather", {graph.counting(env::action_count), graph.node("ArgMax", {scores}, {{"axis", 0}})});
+}
+
+OnnxGraph policy_graph(const agent::Model& model) {
+  OnnxGraph graph;
+  const Wire features =
+      graph.input({"features", dims(1, model.features.window, model.scaler.centre.size()),
+                   "Unscaled features of the newest closed bars, oldest first; NaN if one is missing"});
+  const auto [probabilities, scores] = add_policy(graph, model, features, side_inputs(graph, model.head));
 
   const auto output = [&](const std::string& name, const OnnxGraph::Integers& shape, const std::string& meaning,
                           const Wire& value) {
     graph.output({name, shape, meaning}, graph.reshape(value, shape));
   };
-  output("action", dims(1), "The position wanted: 0 buy, 1 sell, 2 flat", chosen_action(graph, model, scores));
+  output("action", dims(1), "The position wanted: 0 buy, 1 sell, 2 flat",
+         add_choice(graph, scores, model.long_only ? graph.scalar(1) : ""));
   output("scores", dims(1, action_rows),
          fmt::format("What the choice rule, {}, gives buy, sell and flat", agent::to_string(model.choice.kind)),
          scores);

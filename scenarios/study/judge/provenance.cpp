@@ -51,6 +51,7 @@ void note_provenance(agent::Model& model, const Job& job) {
   model.notes["bar_period"] = period_text(data.calendar());
   model.notes["trend_lookback"] = env::format_duration(trend_lookback(data.calendar(), split.train));
   if (job.symbol) model.notes["symbol"] = data.source->symbols[*job.symbol].name;
+  if (data.symbols() > 1) model.notes["symbols"] = std::to_string(data.symbols());
   if (data.symbols() == 1) note_instrument(model, data.bars(0), split.train);
 }
 
