@@ -58,6 +58,13 @@ TEST_CASE("decisions read in any form that bars do", "[decisions]") {
   CHECK(decide("2019-01-08 05:00,buy\nEnd of report\n").warnings.at(0).code == "unreadable_row");
 }
 
+TEST_CASE("a signal may be empty until its first decision", "[decisions]") {
+  const DecisionFile file = decide("time,signal\n2019-01-08 05:00,\n2019-01-08 06:00,NaN\n2019-01-08 07:00,-1\n");
+  CHECK(letters_of(file) == "--s- ");
+  CHECK_THAT(file.warnings.at(0).message, has("2 rows") && has("no action yet"));
+  CHECK_THROWS_WITH(decide("2019-01-08 05:00,-1\n2019-01-08 06:00,\n"), has("line 2: '' is not an action"));
+}
+
 TEST_CASE("a decision's offset goes to the bars' clock", "[decisions]") {
   const Bars athens = four_hours("+02:00", {.to_time_zone = "Europe/Athens"});
   CHECK(letters_of(decide("2019-01-08T07:00+02:00,buy\n2019-01-08T06:00Z,flat", athens)) == "--bf ");
@@ -69,6 +76,7 @@ TEST_CASE("decisions that are in doubt are refused with their line", "[decisions
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "no decision"},
            {"time,action\n", "no decision"},
+           {"2019-01-08T05:30,buy\n", "Cleaning may have dropped that row"},
            {"2019-01-08T05:00,1\n2019-01-08T06:00,0\n", "MarketEnv"},
            {"2019-01-08T05:00,-1\n2019-01-08T06:00,2\n", "line 2: '2' is not an action"},
            {"2019-01-08T05:00,byu\n2019-01-08T06:00,buy\n", "line 1: 'byu' is not an action"},

@@ -129,6 +129,8 @@ TEST_CASE("rarer spellings of a time read, and patterns mean the same on every m
   CHECK(first_time("1704672000", "%s") == "2024-01-08T00:00:00");
   CHECK(first_time("Mon Jan  8 14:05:07 2024", "%c") == "2024-01-08T14:05:07");
   CHECK(first_time("08012024020507PM", "%d%m%Y%I%M%S%p") == "2024-01-08T14:05:07");
+  CHECK(first_time("01/08/2024 12:05:07 AM", "%m/%d/%Y %r") == "2024-01-08T00:05:07");
+  CHECK(first_time("2024-01-08 PM 2:05:07", "%F %p %I:%M:%S") == "2024-01-08T14:05:07");
   CHECK(first_time("2024-01-08 14:05:07", "%F %T") == "2024-01-08T14:05:07");
   CHECK_THROWS_WITH(first_time("2024-01-08 14:05:", "%F %T"), has("data.time_format"));
   CHECK(first_time("2024-03", "%Y-%m") == "2024-03-01T00:00:00");

@@ -24,9 +24,12 @@ void place_decision(const DecisionRows& rows, std::size_t row, std::span<const S
   const Time at = to_clock(given_time(stamp), bars.clock, "the time");
   const std::size_t bar = bars.index_at(at);
   if (bar == bars.size() || bars.time[bar] != at) {
-    throw InputError(fmt::format("no bar {}opens at {}. Give the time of the bar observed; the bars run from {} to {}",
-                                 symbols.size() > 1 ? fmt::format("of {} ", printable(traded.symbol)) : "",
-                                 format_time(at), format_time(bars.time.front()), format_time(bars.time.back())));
+    const bool between_bars = bar > 0 && bar < bars.size();
+    throw InputError(fmt::format(
+        "no bar {}opens at {}. Give the time of the bar observed; the bars run from {} to {}{}",
+        symbols.size() > 1 ? fmt::format("of {} ", printable(traded.symbol)) : "", format_time(at),
+        format_time(bars.time.front()), format_time(bars.time.back()),
+        between_bars ? ". Cleaning may have dropped that row: `barq data --write` gives the bars that are left" : ""));
   }
   std::optional<Action>& decision = file.by_symbol[rows.symbol[row]][bar];
   if (decision) throw InputError(fmt::format("{} already has a decision. Keep one of them", format_time(at)));

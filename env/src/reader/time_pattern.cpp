@@ -84,7 +84,10 @@ std::optional<Stamp> TimePattern::read(std::string_view text) const {
   std::string rest(text);
   std::optional<int> seconds = 0;
   if (seconds_at_ != std::string::npos) {
-    const auto before = read_fields(rest, fields_.substr(0, seconds_at_));
+    std::string leading = fields_.substr(0, seconds_at_);
+    // The library refuses %I without the %p that follows the seconds.
+    if (const std::size_t hour = leading.find("%I"); hour != std::string::npos) leading[hour + 1] = 'H';
+    const auto before = read_fields(rest, leading);
     seconds = before ? cut_seconds(rest, before->length, fields_.compare(seconds_at_, 1, ".") != 0) : std::nullopt;
   }
   const auto found = seconds ? read_fields(rest, fields_) : std::nullopt;

@@ -7,6 +7,7 @@
 
 #include "reader/clean/symbols.hpp"
 #include "reader/csv/decision_layout.hpp"
+#include "reader/numbers.hpp"
 
 namespace barq::env::reader {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::size_t longest_decision_line = 4096;
 class DecisionParser {
  public:
   DecisionParser(const DecisionLayout& layout, std::span<const SymbolBars> symbols, std::string_view place)
-      : layout_(layout), symbols_(symbols), rows_{.times = {.findings = Findings(place)}} {
+      : layout_(layout), symbols_(symbols), rows_{.times = {.findings = Findings(place)}}, begun_(symbols.size()) {
     for (std::size_t at = 0; symbols.size() > 1 && at < symbols.size(); ++at) places_.emplace(symbols[at].symbol, at);
   }
 
@@ -35,6 +36,9 @@ class DecisionParser {
     const std::string_view word = cell_at(cells_, layout_.action);
     if (!stamp) return skip_remark(text, word, line);
     const auto action = parse_position(word);
+    if (!action && is_null(word) && is_warming_up()) {
+      return rows_.times.findings.add(Fault::unreadable_row, line, [] { return "it has no action yet"; });
+    }
     if (!action) {
       throw InputError(fmt::format("'{}' is not an action. Write buy or long, sell or short, and flat; or 1, -1 and 0",
                                    printable(word, 40)));
@@ -43,7 +47,7 @@ class DecisionParser {
       if (first_number_line_ == 0) first_number_line_ = line;
       any_minus_one_ = any_minus_one_ || action == Action::sell;
     }
-    rows_.symbol.push_back(layout_.symbol ? place_of(cell_at(cells_, *layout_.symbol)) : 0);
+    begun_[rows_.symbol.emplace_back(symbol_of_row())] = true;
     rows_.action.push_back(*action);
     rows_.times.stamps.push_back(*stamp);
     rows_.times.rows.line.push_back(static_cast<std::uint32_t>(line));
@@ -61,6 +65,11 @@ class DecisionParser {
   }
 
  private:
+  std::size_t symbol_of_row() { return layout_.symbol ? place_of(cell_at(cells_, *layout_.symbol)) : 0; }
+
+  /// An indicator has no value on its first bars. Later, an empty action could mean to hold or to close.
+  bool is_warming_up() { return !begun_[symbol_of_row()]; }
+
   /// A title or a footer. A row that may be a mistyped decision is refused, since its loss would change the trades.
   void skip_remark(std::string_view text, std::string_view word, std::size_t line) {
     const std::string time_text = layout_.time.text(cells_);
@@ -95,6 +104,7 @@ class DecisionParser {
   const DecisionLayout& layout_;
   std::span<const SymbolBars> symbols_;
   DecisionRows rows_;
+  std::vector<bool> begun_;  ///< whether each symbol has a decision
   std::map<std::string, std::size_t, std::less<>> places_;
   std::map<std::string, std::size_t, std::less<>> respelled_;  ///< in another case or punctuation
   std::size_t first_number_line_ = 0;
