@@ -4,6 +4,7 @@
 
 #include "judging.hpp"
 #include "random_bars.hpp"
+#include "reader/clean/resample.hpp"
 #include "support/catch.hpp"
 #include "verdict/leaks.hpp"
 #include "verdict/parts.hpp"
@@ -155,6 +156,54 @@ TEST_CASE("Decisions that are stamped too early are no edge", "[verdict]") {
 
   const SyntheticMarket clear = make_synthetic({.bars = 3000, .noise = 1});
   CHECK(judge_decisions(clear.bars, synthetic_costs(SyntheticKind::toll), clear.informed).label == Label::edge);
+}
+
+TEST_CASE("Decisions from a longer bar that has not closed are no edge", "[verdict]") {
+  for (const auto& [period, longer] :
+       {std::pair<Time, std::string>{3600, "1d"}, {seconds_per_day, "1w"}, {seconds_per_day, "1mo"}}) {
+    const Bars bars = test::random_bars(3000, 3, period);
+    const reader::Periods periods(parse_duration(longer).value_or(Duration{}), std::nullopt);
+    for (const std::size_t early : {0, 1}) {
+      std::vector<Action> decisions(bars.size(), Action::flat);
+      for (std::size_t bar = 0; bar + early < bars.size(); ++bar) {
+        const Time at = bars.time[bar + early];
+        const double close = bars.close[bars.index_at(periods.end(at)) - 1];
+        decisions[bar] = side_of(close - bars.open[bars.index_at(periods.start(at))]);
+      }
+      const Assessment result = judge_decisions(bars, low_costs, decisions);
+      CHECK(failed_tests(result) == "look_ahead ");
+      CHECK_THAT(result.reasons.at(0), test::has("unfinished bar of " + longer));
+    }
+  }
+
+  PlantedEdge weekly{.days = 3650, .sharpe = 4};
+  weekly.sides = random_sides(weekly.days, 2, 1);
+  for (std::size_t day = 4; day < weekly.days; ++day) {
+    if (weekday(static_cast<Time>(day) * seconds_per_day) != 6) weekly.sides[day] = weekly.sides[day - 1];
+  }
+  CHECK(weekly.judged().label == Label::edge);
+}
+
+TEST_CASE("Fading a centred average is no edge, but fading a market that does turn back is", "[verdict]") {
+  const Bars walk = test::random_bars(8000, 3, seconds_per_day);
+  std::vector<Action> fading(walk.size(), Action::flat);
+  for (std::size_t bar = 10; bar + 10 < walk.size(); ++bar)
+    fading[bar] = side_of(mean_close(walk, bar, 10, 10) - walk.close[bar]);
+  const Assessment result = judge_decisions(walk, low_costs, fading);
+  CHECK(failed_tests(result) == "look_ahead ");
+  CHECK_THAT(result.reasons.at(0), test::has("hindsight"));
+
+  for (const double kept : {0.5, 0.8, 0.95}) {
+    kernels::RandomStream random(1);
+    Bars spread;
+    double distance = 0;
+    for (std::size_t bar = 0; bar < fading.size(); ++bar) {
+      const double last = std::exchange(distance, kept * distance + random.normal());
+      add_bar(spread, walk.time[bar], 100 + last, 100 + distance);
+      fading[bar] = std::abs(distance) > 1 ? side_of(-distance) : Action::flat;
+    }
+    CHECK_THAT(failed_tests(judge_decisions(spread, low_costs, fading)), !test::has("look_ahead"));
+  }
 }
 
 TEST_CASE("A short that is paid only by raw prices' fall at dividends is no edge", "[verdict]") {

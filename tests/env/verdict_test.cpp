@@ -330,6 +330,12 @@ TEST_CASE("Riding a drift is no edge", "[verdict]") {
   CHECK(dithering.significance.deflated_sharpe > 0.99);
   CHECK(dithering.label != Label::edge);
   CHECK_FALSE(warns_of(dithering, "constant_policy"));
+
+  const Assessment carry =
+      judge_decisions(PlantedEdge{.sharpe = 0}.bars(), {.size = {Sizing::Kind::units, 1}, .swap = {.long_rate = 1}},
+                      std::vector(1826, Action::buy));
+  CHECK(carry.label == Label::no_edge);
+  CHECK_THAT(carry.reasons.at(0), test::has("from swap"));
 }
 
 TEST_CASE("A policy that seldom leaves its side is inconclusive, and not said to ride the drift", "[verdict]") {

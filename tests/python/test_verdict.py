@@ -251,6 +251,18 @@ def test_fading_real_coins_is_no_edge(replay, real_data, real_set, as_read):
     assert (label(out), "price_step" in failed(out)) == ("fragile", True)
 
 
+@pytest.mark.parametrize("name", ["F_CL", "F_ES", "F_W"])
+def test_signals_that_know_the_week_or_a_centred_average_are_no_edge(replay, real_set, name):
+    file = real_set("futures-d1") / f"{name}.csv"
+    bars = pd.read_csv(file, dtype={"date": str})
+    week = pd.to_datetime(bars.date).dt.to_period("W")
+    weekly = bars.close.groupby(week).last()
+    trend = weekly - weekly.rolling(10).mean()
+    for sides in (week.map(trend), bars.close.rolling(21, center=True).mean() - bars.close):
+        out, _ = replay(file, bars.date, sides)
+        assert (label(out), failed(out)) == ("inconclusive", ["look_ahead"])
+
+
 def test_buying_the_real_sunday_open_is_no_edge_on_daily_bars(replay, real_set, as_read):
     demoted = 0
     for file in sorted(real_set("fx-h4").iterdir()):

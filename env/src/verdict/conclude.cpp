@@ -33,6 +33,10 @@ std::optional<std::string> dismissal(const Findings& findings, const Assessment&
   const bool timed = significance.timing_p_value.value_or(1) <= 1 - edge_confidence;
   if (significance.timing_gain > 0 && (timed || !findings.only_holds)) return std::nullopt;
   if (const VerdictTest* exits = failed_test(assessment.tests, "exits")) return exits->reason;
+  if (const double swap = -assessment.figures.costs.swap; swap > assessment.figures.net_profit / 2) {
+    return fmt::format("The profit of {:.2f} comes from swap ({:.2f}), and not from timing.",
+                       assessment.figures.net_profit, swap);
+  }
   return fmt::format(
       "The profit of {:.2f} comes from the market's drift: holding the average position throughout would have done as "
       "well.",

@@ -10,6 +10,7 @@
 
 #include "barq/env/performance.hpp"
 #include "reader/text.hpp"
+#include "verdict/ranks.hpp"
 
 // A column is read where its value changes, so one that repeats a longer bar's figure counts once for each block.
 namespace barq::env {
@@ -52,22 +53,11 @@ std::vector<Reading> sample_of(std::span<const Reading> readings, std::size_t ga
   return sample;
 }
 
-/// The ranks of `value` over the sample, with a mean of 0 and a sum of squares of 1; all 0 where the values are equal.
 template <class Value>
-std::vector<double> unit_ranks(std::span<const Reading> sample, const Value& value) {
-  std::vector<std::pair<double, std::size_t>> order;
-  order.reserve(sample.size());
-  for (const Reading& reading : sample) order.emplace_back(value(reading), order.size());
-  std::sort(order.begin(), order.end());
-  std::vector<double> ranks(order.size());
-  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
-    while (end < order.size() && order[end].first == order[first].first) ++end;
-    const double rank = static_cast<double>(first + end) - static_cast<double>(order.size());
-    for (std::size_t index = first; index < end; ++index) ranks[order[index].second] = rank;
-  }
-  const double length = std::sqrt(std::inner_product(ranks.begin(), ranks.end(), ranks.begin(), 0.0));
-  for (double& rank : ranks) rank /= std::max(length, 1.0);
-  return ranks;
+std::vector<double> ranks_of(std::span<const Reading> sample, const Value& value) {
+  std::vector<double> values(sample.size());
+  std::transform(sample.begin(), sample.end(), values.begin(), value);
+  return unit_ranks(values);
 }
 
 /// The direction of each reading's move `later` bars on, scaled as unit_ranks() are.
@@ -99,7 +89,7 @@ class RankedSample {
  public:
   explicit RankedSample(std::span<const Reading> sample) {
     for (std::size_t kind = 0; kind < ranks_.size(); ++kind) {
-      ranks_.at(kind) = unit_ranks(sample, [&](const Reading& reading) { return reading.values.at(kind); });
+      ranks_.at(kind) = ranks_of(sample, [&](const Reading& reading) { return reading.values.at(kind); });
     }
   }
 
@@ -164,7 +154,7 @@ std::optional<Warning> find_leak(const Bars& bars, const Column& column, Range r
 
   for (const std::size_t horizon : leak_horizons(readings)) {
     const std::vector<Reading> apart = sample_of(readings, horizon, horizon, range);
-    const std::vector<double> moves = unit_ranks(
+    const std::vector<double> moves = ranks_of(
         apart, [&](const Reading& reading) { return bars.close[reading.bar + horizon] / bars.close[reading.bar]; });
     if (const auto leak = RankedSample(apart).foretelling(moves, limit(horizon, 0.4))) {
       return leak_warning(column, *leak, fmt::format("the move over the next {} bars", horizon));

@@ -76,10 +76,17 @@ struct Concentration {
 std::optional<Concentration> find_concentration(const Basket& basket, const BasketLedger& ledger, const Gains& gains,
                                                 Time bar_seconds);
 
-/// Changes of position that agree with the move of one later bar, and not with that of the bar after it.
 struct LookAhead {
+  enum class Sign {
+    later_bar,   ///< orders agree with the move of one later bar, and not with that of the bar after it
+    longer_bar,  ///< they come as a period begins and agree with its move, and not with the next period's
+    hindsight,   ///< those that start badly make up for it
+  };
+
+  Sign sign = Sign::later_bar;
   std::size_t bars_later = 0;
-  double share = 0;
+  double strength = 0;  ///< the share that agree; for hindsight, the correlation of the start with the rest
+  Duration period;
 };
 
 std::optional<LookAhead> find_look_ahead(const Basket& basket, const BasketLedger& ledger, std::size_t entries);

@@ -4,61 +4,8 @@
 #include "verdict/leaks.hpp"
 #include "verdict/parts.hpp"
 
-// Faults of the bars or of the decisions that make a profit which no trader could have had.
+// Faults of the bars that make a profit which no trader could have had.
 namespace barq::env {
-namespace {
-
-constexpr std::size_t furthest_look_ahead = 64;
-constexpr std::size_t most_checked_changes = 4096;
-
-struct Agreement {
-  double moves = 0;
-  double agreeing = 0;
-
-  double share() const { return moves > 0 ? agreeing / moves : 0.5; }
-};
-
-/// [bars later - 1]
-using Agreements = std::array<Agreement, furthest_look_ahead + 1>;
-
-void count_agreements(const Bars& bars, const Ledger& ledger, bool with_exits, Agreements& agreements) {
-  const std::size_t stride = ledger.trades.size() / most_checked_changes + 1;
-  std::size_t changes = 0;
-  for (std::size_t row = 1; row < ledger.decisions.size(); ++row) {
-    const int change = direction(ledger.decisions[row]) - direction(ledger.decisions[row - 1]);
-    if (change == 0 || (!with_exits && ledger.decisions[row] == Action::flat)) continue;
-    if (changes++ % stride != 0) continue;
-    const std::size_t bar = ledger.range.begin + row;
-    for (std::size_t later = 1; later <= agreements.size() && bar + later < ledger.range.end; ++later) {
-      const double move = bars.close[bar + later] - bars.close[bar + later - 1];
-      agreements.at(later - 1).moves += move != 0 ? 1 : 0;
-      agreements.at(later - 1).agreeing += change * move > 0 ? 1 : 0;
-    }
-  }
-}
-
-}  // namespace
-
-// A signal that reads a later close turns when that bar moves. Skill, however great, fades from bar to bar instead.
-std::optional<LookAhead> find_look_ahead(const Basket& basket, const BasketLedger& ledger, std::size_t entries) {
-  for (const bool with_exits : {true, false}) {
-    Agreements agreements{};
-    for (std::size_t symbol = 0; symbol < basket.size(); ++symbol) {
-      count_agreements(basket.market(symbol).bars(), ledger.symbols[symbol], with_exits, agreements);
-    }
-    // An edge at a rare event also has good entries, though not nearly all of them.
-    const double least_share = with_exits ? 0.78 : 0.95;
-    for (std::size_t later = 1; later <= furthest_look_ahead; ++later) {
-      const Agreement& seen = agreements.at(later - 1);
-      const double share = seen.share();
-      const double standard_errors = (2 * share - 1) * std::sqrt(std::min(seen.moves, static_cast<double>(entries)));
-      if (share >= least_share && standard_errors >= 4 && share - agreements.at(later).share() >= 0.2) {
-        return LookAhead{later, share};
-      }
-    }
-  }
-  return std::nullopt;
-}
 
 std::optional<DroppedPrices> find_dropped_prices(const Basket& basket, const BasketLedger& ledger) {
   std::optional<DroppedPrices> found;

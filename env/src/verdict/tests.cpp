@@ -91,12 +91,21 @@ void add_luck_tests(const Findings& findings, const Significance& significance, 
 
 VerdictTest look_ahead_test(const std::optional<LookAhead>& found) {
   if (!found) return none_found("look_ahead", 0, "no sign that decisions read later bars", "");
-  const std::string bar = found->bars_later == 1 ? "the next bar" : fmt::format("the bar {} later", found->bars_later);
+  if (found->sign == LookAhead::Sign::hindsight) {
+    return none_found("look_ahead", found->bars_later, "decisions seem to know where prices went",
+                      fmt::format("Orders that start badly make up for it within {} bars (a correlation of {:.2f}), "
+                                  "which this market does not do by itself, so they were probably picked with "
+                                  "hindsight. Look for a centred average, or an indicator that repaints.",
+                                  found->bars_later, found->strength));
+  }
+  std::string bar = found->bars_later == 1 ? "the next bar" : fmt::format("the bar {} later", found->bars_later);
+  if (found->sign == LookAhead::Sign::longer_bar)
+    bar = fmt::format("the unfinished bar of {}", format_duration(found->period));
   return none_found("look_ahead", found->bars_later, "decisions seem to read " + bar,
                     fmt::format("{:.0f}% of the orders agree with the move of {}, and far fewer with the "
                                 "one after it, so the decisions probably read that bar. Give each decision the time of "
                                 "the last bar that it saw, on the bars' clock.",
-                                100 * found->share, bar));
+                                100 * found->strength, bar));
 }
 
 void add_soundness_tests(const Findings& findings, const Significance& significance, std::vector<VerdictTest>& tests) {
