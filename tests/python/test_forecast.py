@@ -52,7 +52,7 @@ def test_the_summary_says_what_the_agent_uses(echo):
     assert found["features"]["count"] == 5
     assert found["training"]["chosen_updates"] == 1200
     assert found["test"]["sharpe"] > 20
-    assert "It reads mostly body" in forecast["note"]
+    assert forecast["note"].startswith("The forecast reads mostly body")
 
 
 def test_evaluate_and_predict_decide_as_the_run_did(barq, echo, tmp_path):
@@ -172,7 +172,7 @@ def test_noise_is_called_noise_and_a_search_of_it_hardly_trades(barq, write_bars
     done = barq(
         "tune", tmp_path / "tiny.yaml", "--out", tmp_path / "out", *sets("market.spread=0.0003", "training.updates=600")
     )
-    assert not summary(tmp_path / "out")["forecast"]["beats_zero"]
+    assert max(model["gain"] for model in summary(tmp_path / "out")["forecast"]["models"]) < 1
     assert "Nothing beat a forecast of zero" in done.stdout
     assert "hardly_traded" in codes(tmp_path / "out")
 

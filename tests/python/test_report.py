@@ -10,9 +10,9 @@ FILE_NAME = '<b id="marked">R&D <!--<script> é.csv'
 COLUMN_NAME = "</script><b id=marked>"
 TRADING = ["verdict", "results", "evidence", "trades", "calendar"]
 SECTIONS = {
-    "run": [*TRADING, "learning", "outlook", "calibration", "setup"],
+    "run": [*TRADING, "forecast", "learning", "outlook", "calibration", "setup"],
     "tune": [*TRADING, "search", "learning", "outlook", "calibration", "setup"],
-    "evaluate": [*TRADING, "outlook", "calibration", "setup"],
+    "evaluate": [*TRADING, "forecast", "outlook", "calibration", "setup"],
     "replay": ["verdict", "results", "evidence", "setup"],
 }
 COLOURED_PIXELS = """canvas => {
@@ -21,15 +21,15 @@ COLOURED_PIXELS = """canvas => {
 }"""
 
 RECORD_STROKES = """window.strokes = [];
-const { stroke, lineTo, clearRect } = CanvasRenderingContext2D.prototype;
+const { beginPath, stroke, lineTo, clearRect } = CanvasRenderingContext2D.prototype;
 const isEquity = (context) => context.canvas.closest("#equity");
 Object.assign(CanvasRenderingContext2D.prototype, {
-  lineTo(...at) { this.segments = (this.segments ?? 0) + 1; lineTo.apply(this, at); },
+  beginPath() { this.segments = 0; beginPath.apply(this); },
+  lineTo(...at) { this.segments += 1; lineTo.apply(this, at); },
   clearRect(...area) { strokes = strokes.filter((each) => each.context != this); clearRect.apply(this, area); },
   stroke() {
     const marker = this.segments == 1 && this.getLineDash().length > 0;
     if (isEquity(this)) strokes.push({ context: this, marker, width: this.lineWidth, join: this.lineJoin });
-    this.segments = 0;
     stroke.apply(this);
   },
 });"""
@@ -58,7 +58,7 @@ def results(browser, made_once, barq, write_bars):
         file.write_text(yaml.safe_dump(scenario))
         (folder / "flat.csv").write_text("time,action\n2020-01-06T00:00:00,flat\n")
         barq("run", file, "--out", folder / "run")
-        barq("tune", file, "--out", folder / "tune")
+        barq("tune", file, "--out", folder / "tune", "--set", "agent.forecast=false")  # so that attention decides
         folds = "split.walk_forward={train: 3w, validation: 1w, test: 2w}"
         barq("run", file, "--out", folder / "folds", "--set", folds)
         barq("evaluate", folder / "run", "--data", bars, "--out", folder / "evaluate")
@@ -136,6 +136,13 @@ def test_the_page_gives_the_winner_each_side_and_each_fold(open_report, results)
     assert page.evaluate("strokes.filter(each => each.marker).length") == len(folds) - 1 > 0
 
 
+def test_the_page_says_what_the_forecast_uses(open_report, results):
+    forecast = json.loads((results / "run" / "summary.json").read_text())["forecast"]
+    text = open_report("run").inner_text("#forecast")
+    assert forecast["note"] in text
+    assert all(model["name"] in text for model in forecast["models"] if model["weight"] > 0)
+
+
 def test_the_equity_line_has_no_mitred_corners_to_stick_out(open_report):
     open_report("run").add_init_script(RECORD_STROKES)
     assert set(open_report("run").evaluate("strokes.filter(each => each.width == 2).map(each => each.join)")) == {
@@ -169,8 +176,8 @@ def test_hovering_gives_a_bars_equity_and_zooming_moves_every_chart(open_report,
 
 
 def test_the_reader_picks_the_bar_of_the_distributions(open_report, results):
-    page = open_report("run")
-    decisions = rows_of(results / "run" / "decisions.csv")
+    page = open_report("tune")
+    decisions = rows_of(results / "tune" / "decisions.csv")
 
     def drawn():
         return [

@@ -22,11 +22,12 @@ std::string forecast_words(const agent::ForecastFindings& findings) {
     }
   }
   const Candidate& best = *std::ranges::max_element(findings.models, {}, &Candidate::gain);
-  std::string text = fmt::format("It reads mostly {}.", fmt::join(features, ", "));
+  const bool clear = best.gain >= clear_gain || findings.skewed;
+  std::string text = clear ? "" : "Nothing beat a forecast of zero by more than noise often does. ";
+  text += fmt::format("The forecast reads mostly {}.", fmt::join(features, ", "));
   if (best.gain > 0) {
-    text +=
-        fmt::format(" The best model is {}, with {:.0f}% of the weight and an out-of-fold gain of {:.1f}{}.", best.name,
-                    100 * best.weight, best.gain, best.gain < clear_gain ? ", which noise gives too" : "");
+    text += fmt::format(" The best model is {}, with {:.0f}% of the weight and an out-of-fold gain of {:.1f}.",
+                        best.name, 100 * best.weight, best.gain);
   }
   if (findings.skewed || std::abs(findings.mean_over_centre - 1) > 0.25) {
     text += " The moves are skewed, so it follows their mean and not the typical move.";
