@@ -46,8 +46,8 @@ EffectPosterior effect_posterior(double z) {
 /// The posterior mean of one effect, which is absent or lies in exactly one term.
 std::vector<double> single_effect(const SquareMatrix& information, std::span<const double> score,
                                   std::span<const double> odds, double discount) {
-  std::vector<double> logs(score.size() + 1, -std::numeric_limits<double>::infinity());
-  logs.back() = 0;
+  std::vector<double> logs(score.size(), -std::numeric_limits<double>::infinity());
+  logs.push_back(0);
   std::vector<double> effect(score.size());
   for (std::size_t term = 0; term < score.size(); ++term) {
     const double own = information.at(term, term);
