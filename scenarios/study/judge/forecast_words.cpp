@@ -10,7 +10,7 @@ namespace barq::scenarios {
 
 std::string forecast_words(const agent::ForecastFindings& findings) {
   using Candidate = agent::ForecastFindings::Candidate;
-  // The best of the models gains more than this on about one history of noise in twenty.
+  // On noise the best of the models seldom gains this much.
   constexpr double clear_gain = 3;
   if (!findings.beats_zero() || findings.models.empty()) {
     return "Nothing beat a forecast of zero on the training bars, so the agent expects no move.";

@@ -1,7 +1,8 @@
-"""A run folder that an earlier barq left. Every later one must go on with it, so the fixture is never made again.
+"""Run folders that earlier releases left. Every later one must go on with them, so a fixture is never made again.
 
 `stopped` is the run of scenario.yaml, interrupted between updates 100 and 1000. The other files are from its unbroken
-run, and `prediction.json` is what `barq predict --json` gave on bars.csv.
+run, and `prediction.json` is what `barq predict --json` gave on bars.csv. Format 2 has a forecast, and in `pooled` and
+`apart` models of the two symbols in `pair`.
 """
 
 import json
@@ -13,16 +14,33 @@ from studies import rows
 
 
 @pytest.fixture(scope="module")
-def kept(source_dir):
-    return source_dir / "tests" / "fixtures" / "format-1"
+def fixtures(source_dir):
+    return source_dir / "tests" / "fixtures"
+
+
+@pytest.fixture(params=["format-1", "format-2"])
+def kept(fixtures, request):
+    return fixtures / request.param
+
+
+def assert_same_prediction(found, expected):
+    assert (found["time"], found["action"]) == (expected["time"], expected["action"])
+    for action, outlook in expected["actions"].items():
+        assert found["actions"][action]["probabilities"] == pytest.approx(outlook["probabilities"], abs=1e-4)
 
 
 def test_its_model_predicts_as_it_did(barq, kept):
     found = json.loads(barq("predict", kept, "--data", kept / "bars.csv", "--json").stdout)
-    expected = json.loads((kept / "prediction.json").read_text())
-    assert (found["time"], found["action"]) == (expected["time"], expected["action"])
-    for action, outlook in expected["actions"].items():
-        assert found["actions"][action]["probabilities"] == pytest.approx(outlook["probabilities"], abs=1e-4)
+    assert_same_prediction(found, json.loads((kept / "prediction.json").read_text()))
+
+
+@pytest.mark.parametrize("name", ["pooled", "apart"])
+def test_a_baskets_model_predicts_as_it_did(barq, fixtures, name):
+    run = fixtures / "format-2" / name
+    found = json.loads(barq("predict", run, "--data", run.parent / "pair", "--json").stdout)
+    expected = json.loads((run / "prediction.json").read_text())
+    for symbol in "AB":
+        assert_same_prediction(found["symbols"][symbol], expected["symbols"][symbol])
 
 
 def flattened(mapping, path=""):
@@ -33,12 +51,12 @@ def flattened(mapping, path=""):
             yield path + key, value
 
 
-def test_a_stored_scenario_takes_the_defaults_of_its_format(barq, kept, tmp_path):
+def test_a_stored_scenario_takes_the_defaults_of_its_format(barq, fixtures, tmp_path):
     """format-1-defaults.yaml is what barq 0.1 made of a scenario that names only its data."""
-    shutil.copy(kept / "model.safetensors", tmp_path)
+    shutil.copy(fixtures / "format-1" / "model.safetensors", tmp_path)
     (tmp_path / "scenario.yaml").write_text("data: {synthetic: {kind: toll}}\n")
     found = dict(flattened(yaml.safe_load(barq("check", tmp_path / "scenario.yaml").stdout)))
-    expected = dict(flattened(yaml.safe_load((kept.parent / "format-1-defaults.yaml").read_text())))
+    expected = dict(flattened(yaml.safe_load((fixtures / "format-1-defaults.yaml").read_text())))
     assert found["format"] == 1
     assert {key: found[key] for key in expected} == expected
     assert yaml.safe_load(barq("check", "demo").stdout)["format"] > 1
