@@ -52,7 +52,7 @@ def test_the_summary_says_what_the_agent_uses(echo):
     assert found["features"]["count"] == 5
     assert found["training"]["chosen_updates"] == 1200
     assert found["test"]["sharpe"] > 20
-    assert forecast["note"].startswith("The forecast reads mostly body")
+    assert forecast["note"].startswith("The main features are body")
 
 
 def test_evaluate_and_predict_decide_as_the_run_did(barq, echo, tmp_path):

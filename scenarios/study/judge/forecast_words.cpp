@@ -24,13 +24,16 @@ std::string forecast_words(const agent::ForecastFindings& findings) {
   const Candidate& best = *std::ranges::max_element(findings.models, {}, &Candidate::gain);
   const bool clear = best.gain >= clear_gain || findings.skewed;
   std::string text = clear ? "" : "Nothing beat a forecast of zero by more than noise often does. ";
-  text += fmt::format("The forecast reads mostly {}.", fmt::join(features, ", "));
+  text += fmt::format("The main features are {}.", fmt::join(features, ", "));
   if (best.gain > 0) {
     text += fmt::format(" The best model is {}, with {:.0f}% of the weight and an out-of-fold gain of {:.1f}.",
                         best.name, 100 * best.weight, best.gain);
   }
-  if (findings.skewed || std::abs(findings.mean_over_centre - 1) > 0.25) {
-    text += " The moves are skewed, so it follows their mean and not the typical move.";
+  if (findings.skewed) {
+    text += " The moves are skewed, so the forecast follows their mean and not the typical move.";
+  } else if (std::abs(findings.mean_over_centre - 1) > 0.25) {
+    text +=
+        fmt::format(" The check against the mean move multiplied the forecast by {:.2f}.", findings.mean_over_centre);
   }
   return text;
 }
