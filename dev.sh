@@ -10,6 +10,7 @@ Usage: ./dev.sh COMMAND
   run [OPTION...]       Build build/barq and train the demo; options go to `barq run`
   test                  Build everything, then run the C++ and Python tests
   build                 Only build build/barq
+  windows               Cross-build build-windows/barq-VERSION.zip, and install Wine to test it
   packages [NAME...]    Only install the packages that the tests need, and these
 
 BARQ_CMAKE_OPTIONS adds options to CMake, and BARQ_JOBS sets how many compilers run at once.
@@ -24,6 +25,7 @@ build_packages=(
   libarchive-dev libprotobuf-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(libopenmpi-dev openmpi-bin python3-dev python3-venv)
+windows_packages=(dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev protobuf-compiler wine wine64)
 venv=${BARQ_VENV:-.venv}
 
 say() { echo "dev.sh: $*" >&2; }
@@ -112,6 +114,10 @@ case ${1:-} in
   build)
     install_for_build
     build barq
+    ;;
+  windows)
+    install_for_build "${windows_packages[@]}"
+    BARQ_JOBS=${BARQ_JOBS:-$(compile_jobs)} scenarios/windows/build
     ;;
   packages) install_for_build "${test_packages[@]}" "${@:2}" ;;
   help | --help | -h) usage ;;

@@ -18,7 +18,7 @@ std::filesystem::path find_scenario(const std::filesystem::path& name) {
   std::error_code ignored;
   if (name.has_parent_path() || std::filesystem::is_regular_file(name, ignored)) return name;
   const auto program_dir = base::program_path().parent_path();
-  for (const char* folder : {BARQ_SCENARIOS_FROM_PROGRAM, "../scenarios"}) {
+  for (const char* folder : {BARQ_SCENARIOS_FROM_PROGRAM, "../scenarios", "scenarios"}) {
     auto file = (program_dir / folder / name).lexically_normal() += ".yaml";
     if (std::filesystem::is_regular_file(file, ignored)) return file;
   }

@@ -9,6 +9,7 @@
 
 #include "barq/kernels/device.hpp"
 #include "barq/kernels/error.hpp"
+#include "base/startup.hpp"
 #include "cli/command.hpp"
 #include "cli/signals.hpp"
 #include "config/spelling.hpp"
@@ -79,6 +80,7 @@ int report_failure(const char* message, int status) {
 int main(int argc, char** argv) {
   using namespace barq::cli;
   install_signal_handlers();
+  barq::base::prepare_console();
   // libarchive gives only the names that the locale can spell.
   std::setlocale(LC_CTYPE, "C.UTF-8");
   barq::kernels::register_nvidia_driver();

@@ -74,6 +74,8 @@ Value write_set_field(const Rule& rule, const T& field) {
     return to_value(field);
   } else if constexpr (std::is_integral_v<T>) {
     return to_value(static_cast<std::uint64_t>(field));
+  } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+    return Value::word(field.string());
   } else {
     return Value::word(field);
   }

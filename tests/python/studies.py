@@ -62,6 +62,17 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+def train_restless(barq, scenario, run, *settings):
+    """An untrained network, so that every input moves its decisions: the first seed that often buys and sells."""
+    untrained = sets("training.updates=1", "training.validate_every=0", "training.learning_rate=1e-6", *settings)
+    for seed in range(1, 40, 2):
+        barq("run", scenario, *untrained, *sets(f"seed={seed}"), "--out", run, "--force")
+        sides = [row["side"] for row in rows(run / "trades.csv")]
+        if min(sides.count("buy"), sides.count("sell")) >= 30:
+            return
+    raise AssertionError("no seed trades often")
+
+
 def weights(folder):
     return {name: tensor.tobytes() for name, tensor in load_file(folder / "model.safetensors").items()}
 

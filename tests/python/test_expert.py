@@ -10,7 +10,7 @@ import onnx
 import pandas as pd
 import pytest
 import yaml
-from studies import TINY, make_scenario, rows, sets, summary
+from studies import TINY, make_scenario, rows, sets, summary, train_restless
 from terminal import DONE, PLACED, REJECTED, TIMEOUT, Position, Terminal, compile_expert, read_rates
 
 FX = {"contract_size": 100000, "lot_step": 0.01, "min_spread": 0.00001}
@@ -39,17 +39,6 @@ REAL = {
 
 def seconds(time):
     return int(np.datetime64(time, "s").astype(int))
-
-
-def train_restless(barq, scenario, run, *settings):
-    """An untrained network, so that every input moves its decisions: the first seed that often buys and sells."""
-    untrained = sets("training.updates=1", "training.validate_every=0", "training.learning_rate=1e-6", *settings)
-    for seed in range(1, 40, 2):
-        barq("run", scenario, *untrained, *sets(f"seed={seed}"), "--out", run, "--force")
-        sides = [row["side"] for row in rows(run / "trades.csv")]
-        if min(sides.count("buy"), sides.count("sell")) >= 30:
-            return
-    pytest.fail("no seed trades often")
 
 
 def export(barq, run, folder, *options):

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "barq/kernels/error.hpp"
+#include "base/platform.hpp"
 #include "reader/stamp.hpp"
 #include "reader/text.hpp"
 
@@ -14,6 +15,13 @@ namespace barq::env::reader {
 namespace {
 
 const ::date::time_zone* find_zone_rules(const std::string& name) {
+#if !USE_OS_TZDB
+  // Windows has no zone data, so it lies beside the program.
+  [[maybe_unused]] static const bool placed = [] {
+    ::date::set_install((base::program_path().parent_path() / "tzdata").string());
+    return true;
+  }();
+#endif
   // Brokers still write these old names, which newer systems install only on request.
   constexpr std::array<std::pair<std::string_view, const char*>, 4> renamed{{{"US/Eastern", "America/New_York"},
                                                                              {"US/Central", "America/Chicago"},

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "base/platform.hpp"
+#include "base/startup.hpp"
 
 namespace barq::base {
 namespace {
@@ -42,6 +43,14 @@ bool is_ignored(int signal) {
 }
 
 }  // namespace
+
+void prepare_console() {}
+
+bool has_opencl_loader() { return true; }
+
+const char* no_driver_cause() { return "no driver registered in /etc/OpenCL/vendors offers one"; }
+
+const char* no_driver_advice() { return "Install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"; }
 
 bool flush_to_disk(const std::filesystem::path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);

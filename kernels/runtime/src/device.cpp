@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "barq/kernels/error.hpp"
+#include "base/startup.hpp"
 #include "state.hpp"
 
 namespace barq::kernels {
@@ -36,7 +37,7 @@ std::size_t local_memory_bytes(const cl::Device& device) {
 
 std::vector<FoundDevice> find_devices() {
   std::vector<cl::Platform> platforms;
-  if (cl::Platform::get(&platforms) != CL_SUCCESS) return {};
+  if (!base::has_opencl_loader() || cl::Platform::get(&platforms) != CL_SUCCESS) return {};
   std::vector<FoundDevice> found;
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;
@@ -87,8 +88,8 @@ auto device_rank(const FoundDevice& found) {
   const std::vector<DeviceInfo> devices = list_devices();
   const std::optional<std::string> advice = hidden_gpu_advice(devices);
   if (devices.empty()) {
-    throw Error("no OpenCL device: no driver registered in /etc/OpenCL/vendors offers one. " +
-                advice.value_or("Install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"));
+    throw Error(
+        fmt::format("no OpenCL device: {}. {}", base::no_driver_cause(), advice.value_or(base::no_driver_advice())));
   }
   std::string choices;
   for (const DeviceInfo& info : devices) {
