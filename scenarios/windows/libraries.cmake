@@ -110,8 +110,14 @@ set(archive_files acl check_magic cryptor entry entry_sparse entry_xattr hmac pp
   read_support_format_zip random string string_sprintf util virtual windows)
 list(TRANSFORM archive_files REPLACE ".+" "libarchive/libarchive/archive_\\0.c")
 source_library(archive ${sources}/libarchive/libarchive ${archive_files})
-target_compile_definitions(archive PUBLIC LIBARCHIVE_STATIC PRIVATE __LIBARCHIVE_CONFIG_H_INCLUDED
-  PLATFORM_CONFIG_H="${sources}/libarchive/contrib/android/config/windows_host.h"
+# libarchive spells names in the locale's code page, and this C runtime has no locale in UTF-8.
+file(CONFIGURE OUTPUT ${headers}/archive_config.h CONTENT [[
+#include "${sources}/libarchive/contrib/android/config/windows_host.h"
+#include <locale.h>
+#define setlocale(category, name) ".utf8"
+]])
+target_compile_definitions(archive PUBLIC LIBARCHIVE_STATIC PRIVATE
+  __LIBARCHIVE_CONFIG_H_INCLUDED PLATFORM_CONFIG_H="${headers}/archive_config.h"
   HAVE_ZLIB_H HAVE_LIBZ HAVE_BZLIB_H HAVE_LIBBZ2 HAVE_LZMA_H HAVE_LIBLZMA HAVE_ZSTD_H HAVE_LIBZSTD)
 target_link_libraries(archive PRIVATE bzip2 lzma zstd z bcrypt)
 add_library(LibArchive::LibArchive ALIAS archive)

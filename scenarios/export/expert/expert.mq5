@@ -105,7 +105,8 @@ double LotValue() {
 
 // Over 13 weeks and at least 60 bars; 0 without enough history.
 double YearlyVolatility() {
-  int last = CopyRates(_Symbol, _Period, 1, MathMin(VOLATILITY_BARS, Bars(_Symbol, _Period) - 1), LongRates) - 1;
+  int count = MathMin(VOLATILITY_BARS, Bars(_Symbol, _Period) - 1);
+  int last = count > 0 ? CopyRates(_Symbol, _Period, 1, count, LongRates) - 1 : 0;
   if (last < 20) return 0;
   int first = 0;
   while (first + 60 < last && LongRates[first].time + 91 * 86400 < LongRates[last].time) first++;

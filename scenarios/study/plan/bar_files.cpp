@@ -55,8 +55,8 @@ std::regex wildcard_regex(const std::string& pattern) {
 /// A part that exists as it is written is no pattern, so folders may have brackets in their names.
 Paths wildcard_matches(const std::filesystem::path& pattern) {
   std::error_code missing;
-  Paths found{{}};
-  for (const std::filesystem::path& part : pattern) {
+  Paths found{pattern.root_path()};
+  for (const std::filesystem::path& part : pattern.relative_path()) {
     Paths longer;
     for (const std::filesystem::path& start : found) {
       if (std::filesystem::exists(start / part, missing)) {

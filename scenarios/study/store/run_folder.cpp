@@ -120,7 +120,8 @@ void RunFolder::keep_unchecked_file(const std::string& name) const {
   if (!has(name) || checksums_.contains(name)) return;
   const fs::path kept = state_path() / replaced_folder_name / name;
   fs::create_directories(kept.parent_path());
-  fs::copy_file(path_ / name, kept, fs::copy_options::overwrite_existing);
+  fs::remove(kept);  // MinGW's copy_file cannot overwrite
+  fs::copy_file(path_ / name, kept);
 }
 
 void RunFolder::write_checksums() const {

@@ -113,14 +113,14 @@ double detect_point(const Bars& bars, int padded_decimals, std::vector<Warning>&
   constexpr int metatrader_decimals = 5;
   const std::size_t first = std::min(bars.size(), enough_bars);
   const int needed = decimals_needed(bars, {0, first});
-  if (bars.spread.empty()) return std::pow(10.0, -needed);
+  if (bars.spread.empty()) return 1 / std::pow(10.0, needed);
 
   // A spread counts points of the broker's format, which shows trailing zeros too.
   const int shown = padded_decimals;
   const bool padding_counts = shown <= metatrader_decimals || (shown <= most_decimals && bars.size() < enough_bars);
   const int decimals = padding_counts ? std::max(needed, shown) : needed;
   const int overall = std::max(needed, decimals_needed(bars, {first, bars.size()}));
-  const double point = std::pow(10.0, -decimals);
+  const double point = 1 / std::pow(10.0, decimals);  // MinGW's negative powers are inexact
   if ((overall != decimals && bars.size() >= enough_bars) || decimals == most_decimals) {
     warnings.push_back(
         {"point_uncertain",
