@@ -11,11 +11,7 @@
 
 enum { CHOICE_MEAN, CHOICE_CVAR, CHOICE_PROBABILITY, CHOICE_MODE };
 
-#if ATOMS <= 64
-#define EACH_ATOM(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
-#else
 #define EACH_ATOM(i, count) _Pragma("unroll 8") for (int i = 0; i < (count); ++i)
-#endif
 
 #define ACTIONS 3
 #define SELL 1

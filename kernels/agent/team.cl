@@ -1,12 +1,12 @@
 // How the agent's kernels share out work. A team handles the distributions of one state, and a work-group holds TEAMS
-// teams. On a GPU a team is 16 work-items that read neighbouring atoms. On a CPU a group is one work-item, so the same
+// teams. On a GPU a team is 8 work-items that read neighbouring atoms. On a CPU a group is one work-item, so the same
 // loops become plain ones and the barriers vanish.
 
 #if CPU_STYLE
 #define LANES 1
 #define SYNC()
 #else
-#define LANES 16
+#define LANES 8
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #endif
 

@@ -22,7 +22,13 @@ const NetworkSpec small_mlp{.window = 6,
                             .encoder = {.kind = EncoderKind::mlp, .width = 24, .hidden = {150, 20}},
                             .head = {.side_inputs = 4, .hidden = {40, 18}, .outputs = 36}};
 const RowCounts mlp_rows{.trained = 70, .inferred = 5, .frozen = 18};
-const Tiling mlp_tiling{.forward_panel_rows = 4, .backward_panel_rows = 2, .ring_depth = 2};
+const Tiling mlp_tiling{.forward_panel_rows = 4, .backward_panel_rows = 2, .gradients = {.ring_depth = 2}};
+
+// Nine heads take two passes in the last block, and the hidden layer has an odd count of tiles.
+const NetworkSpec many_heads{
+    .window = 20, .features = 18, .encoder = {.width = 20, .heads = 9, .key_size = 3, .blocks = 3}, .head = odd_head};
+const RowCounts many_heads_rows{.trained = 37, .inferred = 2, .frozen = 3};
+const Tiling one_warp_a_window{{2, 4, 3, true}, {2, 4, 3, true}, 2, 2, {3, 2, 1}};
 
 void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, const Tiling& tiling) {
   const kernels::Device device = test::device();
@@ -61,17 +67,14 @@ TEST_CASE("the tensor-core instructions multiply exactly", "[tensor_core]") {
 
 TEST_CASE("tensor-core attention matches fp32 with a window in one warp and two heads in a tile",
           "[tensor_core][slow]") {
-  const NetworkSpec spec{
-      .window = 20, .features = 18, .encoder = {.width = 24, .heads = 3, .blocks = 3}, .head = odd_head};
-  check_against_fp32(spec, {.trained = 37, .inferred = 2, .frozen = 3},
-                     Tiling{{2, 4, 3, true}, {2, 4, 3, true}, 2, 2, 3});
+  check_against_fp32(many_heads, many_heads_rows, one_warp_a_window);
 }
 
 TEST_CASE("tensor-core attention matches fp32 with a window over several warps", "[tensor_core][slow]") {
   const NetworkSpec spec{
       .window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
   check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3},
-                     Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, 1});
+                     Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
 }
 
 TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") {
@@ -108,18 +111,32 @@ TEST_CASE("the fused update matches the optimizer and keeps the packed weights c
   for (std::size_t i = 0; i < fused.size(); ++i) CHECK(relative_error(fused[i], plain[i]) < 1e-5);
 }
 
-TEST_CASE("each budget of local memory is kept, and gives the same numbers", "[tensor_core][slow]") {
-  const NetworkSpec spec{.window = 32, .features = 4, .encoder = {.width = 64}, .head = odd_head};
+TEST_CASE("the tiling changes no bit of a clipped update", "[tensor_core][slow]") {
+  const kernels::Device device = test::device();
+  const auto moments_with = [&](const Tiling& tiling) {
+    const ComparisonCase inputs(device, many_heads, 2, many_heads_rows);
+    const auto engine = tensor_core::make_engine(device, many_heads, inputs.batch, inputs.weights, tiling);
+    const std::vector<OptimizerSettings> settings(2, {.clip_norm = 0.01F});
+    const Optimizer optimizer(device, parameter_layout(many_heads), inputs.weights, {}, settings);
+    run_passes(device, inputs, *engine);
+    kernels::Plan plan(device);
+    engine->record_update(plan, optimizer);
+    plan.run();
+    CHECK(optimizer.states().back().gradient_norm > 0.01F);
+    return optimizer.buffers().first_moments.read();
+  };
+  CHECK(moments_with(one_warp_a_window) == moments_with({{1, 2, 2}, {1, 2, 2}, 2, 2, {1, 1, 0}}));
+}
+
+// Plan::add refuses a kernel that is over the limit.
+TEST_CASE("each budget of local memory is kept", "[tensor_core][slow]") {
+  const NetworkSpec spec{.window = 64, .features = 4, .encoder = {.width = 64}, .head = odd_head};
   const kernels::Device device = kernels::Device::open(std::to_string(test::device().info().index));
-  const ComparisonCase inputs(device, spec, 1, {.trained = 20, .inferred = 3, .frozen = 2});
-  std::vector<PassResult> results;
+  const ComparisonCase inputs(device, spec, 1, {.trained = 128});
   for (const std::size_t kibibytes : {227, 99, 48}) {
     device.limit_local_memory(1024 * kibibytes);
     const std::array budgets{device.info().local_memory_bytes};
-    results.push_back(
-        run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, budgets)));
-    CHECK(results.back().outputs == results.front().outputs);
-    CHECK(results.back().gradients == results.front().gradients);
+    CHECK(tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, budgets)->name() == "tensor-core");
   }
 }
 

@@ -84,7 +84,7 @@ Teams::Teams(const kernels::Device& device, const ValueHead& head, std::size_t r
     return;
   }
   constexpr std::size_t local_floats = 7 * 1024;  // 28 KiB; the kernels keep a little more beside their rows
-  lanes_ = 16;
+  lanes_ = 8;
   stride_ = head.atoms | 1;  // odd, so that work-items on different rows read different banks
   count_ = std::bit_floor(std::clamp<std::size_t>(local_floats / (rows * stride_), 1, most));
 }

@@ -1,12 +1,16 @@
 // Attention in the portable style, for keys of KEY_SIZE floats. A team of 32 work-items takes 32 steps of one head.
 // Each keeps one query, or one key and value, in registers, while the steps that it meets pass through local memory, a
 // chunk at a time. No matrix of scores is ever stored. Scores and their logarithms are in base 2.
-#include "nn/engine/ops.cl"
-#include "nn/engine/quads.cl"
+#include "nn/engine/portable_operands.cl"
 
 #define TEAM 32
 #define TEAMS 4
-#define LANE ((int)get_local_id(0) % TEAM)
+
+// 32 neighbouring work-items take the same 8 steps in each team, and so see about as many keys under a causal mask.
+// Which of them have the late steps varies from group to group.
+#define OWN_TEAM ((int)get_local_id(0) / 8 % TEAMS)
+#define LANE ((int)(get_local_id(0) % 8 + (get_local_id(0) / TEAM + get_group_id(0)) % 4 * 8))
+
 #define QUADS ((KEY_SIZE + 3) / 4)
 #if KEY_SIZE <= 64
 #define EACH_QUAD UNROLL for (int d = 0; d < QUADS; ++d)
@@ -20,6 +24,7 @@
 #define STAGED (KEY_SIZE <= 128)
 #define CHUNK (QUADS <= 4 || !STAGED ? 32 : 128 / QUADS / 4 * 4)
 #define STAGE_QUADS (STAGED ? CHUNK * QUADS : 1)
+#define TEAM_QUADS (2 * STAGE_QUADS + 2)  // padded, so that the teams read different banks
 
 // Up to CHUNK steps of one head.
 typedef struct {
@@ -61,10 +66,9 @@ typedef struct {
 } Place;
 
 INLINE void find_place(Place* place, global const Op* op, int group, int count) {
-  const int blocks = (count + TEAM - 1) / TEAM, team = group * TEAMS + get_local_id(0) / TEAM;
-  const int row = team / blocks / op->heads, step = team % blocks * TEAM + LANE;
-  *place =
-      (Place){min(row, op->rows - 1), team / blocks % op->heads, min(step, count - 1), row < op->rows && step < count};
+  const int heads = op->rows * op->heads, team = group * TEAMS + OWN_TEAM;
+  const int head = team % heads, step = team / heads * TEAM + LANE;
+  *place = (Place){head / op->heads, head % op->heads, min(step, count - 1), step < count};
 }
 
 INLINE int query_at(global const Op* op, const Place* place, int step) {
@@ -94,14 +98,16 @@ INLINE int visible_keys(global const Op* op, const Place* place) {
 
 // Takes the keys four at a time, so that their products overlap and the sums are rescaled less often.
 kernel __attribute__((reqd_work_group_size(TEAMS * TEAM, 1, 1))) void attention(ENGINE_ARGUMENTS) {
-  local float4 all_stages[TEAMS][2 * STAGE_QUADS];
-  local float4* stages = all_stages[get_local_id(0) / TEAM];
+  local float4 all_stages[TEAMS][TEAM_QUADS];
+  local float4* stages = all_stages[OWN_TEAM];
+  local Operands operands[1];
   FIND_TASK(get_group_id(0), get_group_id(1));
+  share_operands(operands, &task, 1);
   global const Op* op = task.op;
   Place place;
   find_place(&place, op, task.part, op->steps);
   const int at = query_at(op, &place, place.step), visible = visible_keys(op, &place);
-  global const float *queries = IN(0), *all_keys = IN(1);
+  global const float *queries = operands->in[0], *all_keys = operands->in[1];
   float4 query[QUADS], mixed[QUADS];
   EACH_QUAD {
     query[d] = QUAD(queries + at);
@@ -131,7 +137,7 @@ kernel __attribute__((reqd_work_group_size(TEAMS * TEAM, 1, 1))) void attention(
     }
   }
   if (!place.real) return;
-  global float *out = OUT(0) + at, *log_totals = OUT(1);
+  global float *out = operands->out[0] + at, *log_totals = operands->out[1];
   EACH_QUAD PUT_QUAD(out, mixed[d] * (1 / total));
   if (log_totals) log_totals[log_total_at(op, &place, place.step)] = largest + log2(total);
 }
@@ -143,14 +149,14 @@ INLINE float expected_slope(global const float* out_gradient, global const float
   return sum_quad(total);
 }
 
-INLINE void query_gradient(Task task, int group, local float4* stages) {
-  global const Op* op = task.op;
+INLINE void query_gradient(global const Op* op, local const Operands* operands, int group, local float4* stages) {
   Place place;
   find_place(&place, op, group, op->steps);
   const int at = query_at(op, &place, place.step), visible = visible_keys(op, &place);
-  global const float *queries = IN(0), *all_keys = IN(1), *out_gradients = IN(2), *outs = IN(3);
+  global const float *queries = operands->in[0], *all_keys = operands->in[1], *out_gradients = operands->in[2],
+                     *outs = operands->in[3];
   const float scale = op->scale;
-  const float log_total = IN(4)[log_total_at(op, &place, place.step)];
+  const float log_total = operands->in[4][log_total_at(op, &place, place.step)];
   float expected = 0;
   float4 query[QUADS], out_gradient[QUADS], sums[QUADS];
   EACH_QUAD {
@@ -166,19 +172,20 @@ INLINE void query_gradient(Task task, int group, local float4* stages) {
       add_step(sums, share * (dot_step(out_gradient, &values, key) - expected), &keys, key);
     }
   }
-  global float* out = OUT(0) + at;
+  global float* out = operands->out[0] + at;
   if (place.real) EACH_QUAD PUT_QUAD(out, sums[d] * scale);
 }
 
 // `figures` holds each staged query's log of its total and its expected slope.
-INLINE void key_gradient(Task task, int group, local float4* stages, local float2* figures) {
-  global const Op* op = task.op;
+INLINE void key_gradient(global const Op* op, local const Operands* operands, int group, local float4* stages,
+                         local float2* figures) {
   Place place;
   find_place(&place, op, group, op->source_steps);
   const int at = key_at(op, &place, place.step), channels = op->channels, steps = op->steps;
-  const int first_query = op->causal ? place.step - (op->source_steps - steps) : 0;
+  const int first_query = !place.real ? steps : op->causal ? place.step - (op->source_steps - steps) : 0;
   const float scale = op->scale;
-  global const float *all_queries = IN(0), *keys = IN(1), *all_gradients = IN(2), *outs = IN(3), *log_totals = IN(4);
+  global const float *all_queries = operands->in[0], *keys = operands->in[1], *all_gradients = operands->in[2],
+                     *outs = operands->in[3], *log_totals = operands->in[4];
   float4 key[QUADS], value[QUADS], key_sums[QUADS], value_sums[QUADS];
   EACH_QUAD {
     key[d] = QUAD(keys + at);
@@ -204,7 +211,7 @@ INLINE void key_gradient(Task task, int group, local float4* stages, local float
       add_step(value_sums, share, &gradients, query);
     }
   }
-  global float* out = OUT(1) + at;
+  global float* out = operands->out[1] + at;
   if (place.real) EACH_QUAD {
       PUT_QUAD(out, key_sums[d] * scale);
       PUT_QUAD(out + channels, value_sums[d]);
@@ -213,13 +220,15 @@ INLINE void key_gradient(Task task, int group, local float4* stages, local float
 
 // The job's first task_size groups take the keys, and the rest the queries.
 kernel __attribute__((reqd_work_group_size(TEAMS * TEAM, 1, 1))) void attention_backward(ENGINE_ARGUMENTS) {
-  local float4 stages[TEAMS][2 * STAGE_QUADS];
-  local float2 figures[TEAMS][CHUNK];
+  local float4 stages[TEAMS][TEAM_QUADS];
+  local float2 figures[TEAMS][CHUNK + 1];
+  local Operands operands[1];
   FIND_TASK(get_group_id(0), get_group_id(1));
-  const int key_groups = task.job->task_size, team = get_local_id(0) / TEAM;
+  share_operands(operands, &task, 1);
+  const int key_groups = task.job->task_size, team = OWN_TEAM;
   if (task.part < key_groups) {
-    key_gradient(task, task.part, stages[team], figures[team]);
+    key_gradient(task.op, operands, task.part, stages[team], figures[team]);
   } else {
-    query_gradient(task, task.part - key_groups, stages[team]);
+    query_gradient(task.op, operands, task.part - key_groups, stages[team]);
   }
 }

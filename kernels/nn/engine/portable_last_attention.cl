@@ -1,10 +1,9 @@
 // Attention for the last step alone in the portable style; cpu_last_attention.cl has the algebra. A group takes one row
 // through all of its job's ops.
-#include "nn/engine/ops.cl"
-#include "nn/engine/quads.cl"
+#include "nn/engine/portable_operands.cl"
 
 #define ITEMS 64
-#define EACH_RESULT(i, count) for (int i = get_local_id(0); i < (count); i += ITEMS)
+#define EACH_RESULT(i, count) ROLLED for (int i = get_local_id(0); i < (count); i += ITEMS)
 #define await_row() barrier(CLK_GLOBAL_MEM_FENCE)
 
 // The sum over k of weights[k] * values[k * stride].
@@ -27,7 +26,8 @@ INLINE void mix_rows(global float* results, global const float* weights, global 
       _Pragma("unroll 8") for (int k = 0; k < count; ++k) total =
           fma((float4)own[k], *(global const float4*)(from + k * width), total);
     } else {
-      for (int k = 0; k < count; ++k) total = fma((float4)own[k], load_quad(from + k * width, width - c, false), total);
+      ROLLED for (int k = 0; k < count; ++k) total =
+          fma((float4)own[k], load_quad(from + k * width, width - c, false), total);
     }
     store_quad(total, results + head * width + c, width - c, aligned);
   }
@@ -56,32 +56,37 @@ INLINE void probe_steps(global const Op* op, global const float* y, global const
       _Pragma("unroll 8") for (int c = 0; c < channels / 4; ++c) total =
           fma(((global const float4*)probe)[c], ((global const float4*)own)[c], total);
     } else {
-      for (int c = 0; c < channels; c += 4)
-        total = fma(load_quad(probe + c, channels - c, false), load_quad(own + c, channels - c, false), total);
+      ROLLED for (int c = 0; c < channels; c += 4) total =
+          fma(load_quad(probe + c, channels - c, false), load_quad(own + c, channels - c, false), total);
     }
     dots[i % heads * steps + i / heads] = sum_quad(total);
   }
 }
 
-// Each work-item sums its head's softmax for itself, which needs no more barriers.
+// SHARERS work-items share a head's steps. Each sums them all for itself, which needs no more barriers.
+#define SHARERS 16
+#define EACH_SHARED_STEP(at, i) \
+  ROLLED for (int at = i / SHARERS * steps + i % SHARERS; at < (i / SHARERS + 1) * steps; at += SHARERS)
+
 INLINE void softmax_steps(global const Op* op, global const float* dots, global float* shares) {
   const int steps = op->steps;
   const float scale = op->scale * M_LOG2E_F;
-  EACH_RESULT(i, op->heads * steps) {
-    global const float* head = dots + i / steps * steps;
+  EACH_RESULT(i, op->heads * SHARERS) {
+    global const float* head = dots + i / SHARERS * steps;
     float largest = head[0], total = 0;
     _Pragma("unroll 8") for (int step = 0; step < steps; ++step) largest = fmax(largest, head[step]);
     _Pragma("unroll 8") for (int step = 0; step < steps; ++step) total += exp2((head[step] - largest) * scale);
-    shares[i] = exp2((dots[i] - largest) * scale) / total;
+    EACH_SHARED_STEP(at, i) shares[at] = exp2((dots[at] - largest) * scale) / total;
   }
 }
 
 INLINE void softmax_steps_backward(global const Op* op, global const float* shares, global const float* dots,
                                    global float* slopes) {
   const int steps = op->steps;
-  EACH_RESULT(i, op->heads * steps) {
-    const int head = i / steps * steps;
-    slopes[i] = op->scale * shares[i] * (dots[i] - weighted_sum(shares + head, dots + head, 1, steps));
+  EACH_RESULT(i, op->heads * SHARERS) {
+    const int head = i / SHARERS * steps;
+    const float mean = weighted_sum(shares + head, dots + head, 1, steps);
+    EACH_SHARED_STEP(at, i) slopes[at] = op->scale * shares[at] * (dots[at] - mean);
   }
 }
 
@@ -106,15 +111,20 @@ INLINE void step_gradients(global const Op* op, global const float* shares, glob
 // A job is OP_WIDEN_HEADS, then OP_POOL or OP_POOL_BACKWARD, then OP_NARROW_HEADS. The pool's third output is room for
 // two rows of [heads][steps].
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void last_attention(ENGINE_ARGUMENTS) {
+  local Operands all_operands[3];
   FIND_TASK(get_group_id(0), get_group_id(1));
   task.row = task.part;
-  widen_heads(task.op, IN(0), IN(1), OUT(0));
+  share_operands(all_operands, &task, 3);
+  local const Operands* operands = all_operands;
+  widen_heads(task.op, operands->in[0], operands->in[1], operands->out[0]);
   await_row();
 
-  global const Op* op = ++task.op;
+  global const Op* op = task.op + 1;
+  ++operands;
   const bool forward = op->kind == OP_POOL;
-  global const float *y = IN(0), *probes = IN(1), *pooled_gradient = IN(3);
-  global float *shares = forward ? OUT(1) : IN(2), *dots = OUT(2), *slopes = dots + op->heads * op->steps;
+  global const float *y = operands->in[0], *probes = operands->in[1], *pooled_gradient = operands->in[3];
+  global float *shares = forward ? operands->out[1] : operands->in[2], *dots = operands->out[2],
+               *slopes = dots + op->heads * op->steps;
   probe_steps(op, y, forward ? probes : pooled_gradient, dots);
   await_row();
   if (forward) {
@@ -123,10 +133,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void last_attention(EN
     softmax_steps_backward(op, shares, dots, slopes);
   }
   await_row();
-  mix_rows(forward ? OUT(0) : OUT(1), forward ? shares : slopes, y, op->heads, 0, op->steps, op->channels);
-  if (!forward) step_gradients(op, shares, pooled_gradient, slopes, probes, OUT(0));
+  mix_rows(forward ? operands->out[0] : operands->out[1], forward ? shares : slopes, y, op->heads, 0, op->steps,
+           op->channels);
+  if (!forward) step_gradients(op, shares, pooled_gradient, slopes, probes, operands->out[0]);
   await_row();
 
-  ++task.op;
-  narrow_heads(task.op, IN(0), IN(1), IN(2), OUT(0));
+  ++operands;
+  narrow_heads(op + 1, operands->in[0], operands->in[1], operands->in[2], operands->out[0]);
 }

@@ -1,8 +1,7 @@
 // Matrix products in the portable style: OP_PRODUCT and OP_WEIGHT_GRADIENT, one 64 x 64 tile a group.
 // A work-item sums 4 ROW_QUADS x 4 COLUMN_QUADS outputs. Each output is one chain of fma in the order of k, so those
 // two numbers change no result. With WHOLE_TILES no tile crosses an edge, and the checks for that drop out.
-#include "nn/engine/ops.cl"
-#include "nn/engine/quads.cl"
+#include "nn/engine/portable_operands.cl"
 // activation.cl needs the quads.
 #include "nn/engine/activation.cl"
 
@@ -92,11 +91,12 @@ INLINE void multiply_tiles(local const float4* left, int down, local const float
 
 // Applies the fused ops and stores a work-item's outputs. `rows` are left from its first. All loads come before the
 // stores, which the compiler must assume to overlap them.
-INLINE void finish(Task task, float4 sums[][COLUMN_QUADS], int first_row, int first_column, int rows) {
-  const int width = task.op->width, columns = width - first_column, first = first_row * width + first_column;
-  const int period = task.op->period, activation = task.op->activation;
-  global const float *bias = IN(2), *addend = IN(3), *factor = IN(4);
-  global float *out = OUT(0), *slopes = OUT(1);
+INLINE void finish(global const Op* op, local const Operands* operands, float4 sums[][COLUMN_QUADS], int first_row,
+                   int first_column, int rows) {
+  const int width = op->width, columns = width - first_column, first = first_row * width + first_column;
+  const int period = op->period, activation = op->activation;
+  global const float *bias = operands->in[2], *addend = operands->in[3], *factor = operands->in[4];
+  global float *out = operands->out[0], *slopes = operands->out[1];
   const bool aligned = is_aligned(out, width) && is_aligned(addend, width) && is_aligned(factor, width);
   if (bias) EACH_OUTPUT sums[r][c] += load_quad(bias + first_column + COLUMN, columns - COLUMN, true);
   if (period) {
@@ -119,6 +119,7 @@ INLINE void finish(Task task, float4 sums[][COLUMN_QUADS], int first_row, int fi
 // A weight gradient is the left matrix transposed times the right, over one part of the steps.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_ARGUMENTS) {
   local float4 left_tile[DEPTH * LEFT_QUADS], right_tile[DEPTH * TILE_QUADS];
+  local Operands operands[1];
   FIND_TASK(get_group_id(0), get_group_id(1));
   const bool transposed = task.op->kind == OP_WEIGHT_GRADIENT;
   const int steps = task.op->rows * task.op->steps, channels = task.op->channels, columns = task.op->width;
@@ -126,11 +127,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
   const int tiles_across = (columns + TILE - 1) / TILE, tiles = tiles_across * ((rows + TILE - 1) / TILE);
   const int row = task.part % tiles / tiles_across * TILE, column = task.part % tiles_across * TILE;
   task.part /= tiles;
+  share_operands(operands, &task, 1);
   const int first = task.part * task.job->task_size;
   const int end = transposed ? min(first + task.job->task_size, steps) : channels;
   Corner left, right;
-  set_corner(&left, IN(0), transposed ? end : steps, channels, transposed ? first : row, transposed ? row : 0);
-  set_corner(&right, IN(1), end, columns, first, column);
+  set_corner(&left, operands->in[0], transposed ? end : steps, channels, transposed ? first : row,
+             transposed ? row : 0);
+  set_corner(&right, operands->in[1], end, columns, first, column);
 
   const int item = get_local_id(0), down = item / ACROSS, across = item % ACROSS;
   const bool sums_bias = transposed && row == 0 && item < TILE;
@@ -152,6 +155,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (k < right.rows);
-  if (inside) finish(task, sums, row + 4 * down, column + 4 * across, rows - row - 4 * down);
-  if (sums_bias && item < right.columns) OUT(1)[column + item] = bias_sum;
+  if (inside) finish(task.op, operands, sums, row + 4 * down, column + 4 * across, rows - row - 4 * down);
+  if (sums_bias && item < right.columns) operands->out[1][column + item] = bias_sum;
 }

@@ -2,6 +2,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 #define MAD fma
 
 #ifndef WHOLE_TILES

@@ -1,5 +1,6 @@
-// A block's attention branch, backward. Queries, keys, values and weights are computed again. A warp works out the
-// gradients of its own queries, shares its weights and their gradients, and then gathers those of its keys and values.
+// The attention branch of a block before the last, backward. Queries, keys, values and weights are computed again. A
+// warp works out the gradients of its own queries, shares its weights and their gradients, and then gathers those of
+// its keys and values.
 #include "nn/tensor_core/scores.cl"
 
 enum { VALUES = KEYS + 1, KEYS_TRANSPOSED, QUERIES_TRANSPOSED, GRADIENTS_TRANSPOSED, SHARED_PARTS };
@@ -33,11 +34,11 @@ INLINE void query_gradients(Slice result[KEY_TILES], const RoundedSlice queries[
   }
 }
 
-INLINE void key_and_value_gradients(Slice keys[KEY_TILES], Slice values[KEY_TILES], int m, Share share, int head,
+INLINE void key_and_value_gradients(Slice keys[KEY_TILES], Slice values[KEY_TILES], int m, int head,
                                     SharedTiles shared) {
-  const int own = share.first_tile + m;
+  const int own = own_tile(m);
   EACH(i, WINDOW_TILES)
-    if (i >= (share.last_block ? LAST_TILE : own)) {
+    if (i >= own) {
       const Tile weights = get_shared(shared, SHARED_WEIGHTS(i, own)),
                  scores = get_shared(shared, SHARED_WEIGHTS(i, own) + 1);
       EACH(k, KEY_TILES) {
@@ -50,77 +51,52 @@ INLINE void key_and_value_gradients(Slice keys[KEY_TILES], Slice values[KEY_TILE
 
 // Saves the gradients of one group's queries, keys and values.
 INLINE void group_backward(const RoundedStream* normalised, const RoundedStream* gradient, Packed block, Record record,
-                           Share share, int group, SharedTiles shared, global const float* handoff) {
+                           int group, SharedTiles shared) {
   RoundedSlice queries[KEY_TILES], mixed_gradient[KEY_TILES];
   Slice parts[3][KEY_TILES];
   EACH(k, KEY_TILES) {
     const int slice = group * KEY_TILES + k;
-    const RoundedSlice keys = project_part(normalised, block, share, KEY_PART, slice);
-    const RoundedSlice values = project_part(normalised, block, share, VALUE_PART, slice);
-    queries[k] = project_part(normalised, block, share, QUERY_PART, slice);
-    if (!share.last_block) {
-      mixed_gradient[k] = rounded_slice(project(gradient, load_transposed_row(block, MATRIX_OUTPUT, slice), no_bias()));
-    }
+    const RoundedSlice keys = project_part(normalised, block, KEY_PART, slice);
+    const RoundedSlice values = project_part(normalised, block, VALUE_PART, slice);
+    queries[k] = project_part(normalised, block, QUERY_PART, slice);
+    mixed_gradient[k] = rounded_slice(project(gradient, load_transposed_row(block, MATRIX_OUTPUT, slice), no_bias()));
     EACH(m, ROW_TILES) {
-      const int own = share.first_tile + m;
+      const int own = own_tile(m);
       EACH(part, 3) parts[part][k].at[m] = zero_sums();
       put_shared(shared, SHARED(KEYS, own, k), keys.at[m]);
       put_shared(shared, SHARED(VALUES, own, k), values.at[m]);
       put_shared(shared, SHARED(KEYS_TRANSPOSED, own, k), transposed(keys.at[m]));
-      if (!asks(share, m)) continue;
-      if (share.last_block) {
-        mixed_gradient[k].at[m] =
-            rounded(read_floats(handoff, last_step(share, m), WIDTH_TILES + slice, HANDOFF_FLOATS, 4));
-      }
       put_shared(shared, SHARED(QUERIES_TRANSPOSED, own, k), transposed(queries[k].at[m]));
       put_shared(shared, SHARED(GRADIENTS_TRANSPOSED, own, k), transposed(mixed_gradient[k].at[m]));
     }
   }
   await_window();
   EACH(head, GROUP_HEADS) {
-    EACH(m, ROW_TILES)
-      if (asks(share, m)) {
-        query_gradients(parts[QUERY_PART], queries, mixed_gradient, m, share.first_tile + m, head, shared);
-      }
+    EACH(m, ROW_TILES) query_gradients(parts[QUERY_PART], queries, mixed_gradient, m, own_tile(m), head, shared);
     await_window();
-    EACH(m, ROW_TILES) key_and_value_gradients(parts[KEY_PART], parts[VALUE_PART], m, share, head, shared);
+    EACH(m, ROW_TILES) key_and_value_gradients(parts[KEY_PART], parts[VALUE_PART], m, head, shared);
     await_window();
   }
   EACH(part, 3)
     EACH(k, KEY_TILES)
-      EACH(m, ROW_TILES)
-        if (part != QUERY_PART || asks(share, m)) {
-          store_tile(record.tiles + 32 * KEY_TILES * group,
-                     SAVED_PARTS_GRADIENT + part * MIXED_TILES + k + m * RECORD_TILES, rounded(parts[part][k].at[m]));
-        }
+      save_slice(record_from(record, KEY_TILES * group), SAVED_PARTS_GRADIENT + part * MIXED_TILES + k,
+                 rounded_slice(parts[part][k]));
 }
 
-// Takes the stream's gradient from after the branch to before it. In the last block, it and the gradient of the
-// attention's result come from `handoff`.
-INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record, Share share, SharedTiles shared,
-                            global const float* handoff) {
+// Takes the stream's gradient from after the branch to before it.
+INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record, SharedTiles shared) {
   RoundedStream normalised;
   recall_normalised(&normalised, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
-  if (!share.last_block) save_stream(record, SAVED_OUTPUT_GRADIENT, gradient);
-  LOOP(group, MIXED_TILES / KEY_TILES)
-    group_backward(&normalised, gradient, block, record, share, group, shared, handoff);
+  save_stream(record, SAVED_OUTPUT_GRADIENT, gradient);
+  LOOP(group, MIXED_TILES / KEY_TILES) group_backward(&normalised, gradient, block, record, group, shared);
 
   // Reading the saved gradients back frees their registers, and the branch's, for the loop above.
   Stream branch;
   clear_stream(&branch);
-  EACH(part, 3)
-    PIPELINE(k, MIXED_TILES) {
-      const int slice = part * MIXED_TILES + k;
-      const WeightRow weights = load_transposed_row(block, MATRIX_PARTS, slice);
-      EACH(m, ROW_TILES)
-        if (part != QUERY_PART || asks(share, m)) {
-          const Tile saved = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
-          EACH(w, WIDTH_TILES) multiply_add(&branch.at[m][w], saved, weights.at[w]);
-        }
-    }
-  if (share.last_block) {
-    EACH_STREAM_TILE(m, w)
-      gradient->at[m][w] = rounded(read_floats(handoff, last_step(share, m), w, HANDOFF_FLOATS, 4));
+  PIPELINE(slice, 3 * MIXED_TILES) {
+    RoundedSlice saved;
+    EACH(m, ROW_TILES) saved.at[m] = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
+    add_product(&branch, saved, load_transposed_row(block, MATRIX_PARTS, slice));
   }
   normalise_backward(gradient, &branch, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
 }

@@ -35,22 +35,29 @@ typedef struct {
   int first, end;
 } RowRange;
 
-// Rows of floats in global memory, as read_floats takes them. A warp reads those of row tile OWN_ROW_TILE, of which
-// PANEL_ROWS divides WARPS.
-#define OWN_ROW_TILE (warp_index() % PANEL_ROWS)
-typedef struct {
-  global const float* values;
-  RowStarts starts;
-  int count, alignment;
-} FloatRows;
-
 INLINE RowStarts tile_rows(RowRange rows, int m, int stride) {
   return rows_between(rows.first + 16 * m, rows.end, stride);
 }
 
-INLINE FloatRows float_rows(global const float* values, RowRange rows, int stride, int count, int alignment) {
-  const FloatRows result = {values, tile_rows(rows, OWN_ROW_TILE, stride), count, alignment};
-  return result;
+// The rows of `count` floats that a warp reads for its group. A negative start is a row that is not there.
+#define WARP_ROWS (16 * PANEL_ROWS / WARPS)
+typedef struct {
+  global const float* values;
+  int starts[WARP_ROWS], count;
+} FloatRows;
+
+INLINE void find_rows(FloatRows* found, global const float* values, RowRange rows, int stride, int count) {
+  const int first = rows.first + warp_index() * WARP_ROWS;
+  found->values = values, found->count = count;
+  EACH(i, WARP_ROWS) found->starts[i] = first + i < rows.end ? (first + i) * stride : -1;
+}
+
+// Such rows pass through `wide` in parts. There they lie row by row in bf16, padded to spread over the banks.
+#define PART_TILES ((WIDE_TILES - 1) / 4 * 4)
+#define PART_PITCH (2 * PART_TILES + 1)
+
+INLINE Tile part_tile(Panel wide, int k, int m) {
+  return load_matrices_from(wide, 16 * m * PART_PITCH + 2 * k, (lane_index() & 15) * PART_PITCH + (lane_index() >> 4));
 }
 
 INLINE Tile panel_tile(Panel panel, int k, int m) { return load_local_tile(panel, k * PANEL_ROWS + m); }
@@ -93,9 +100,9 @@ INLINE PanelSums first_sums(Dense layer, int direction, int to, Packed packed) {
 // Weight tiles whose loads start together.
 #define WEIGHT_BATCH 8
 
-// Adds what comes from tiles `first` and on, `count` of which lie in `from`.
-INLINE void add_products(PanelSums* sums, Panel from, int first, int count, Dense layer, int direction, int to,
-                         Packed packed) {
+// Adds what comes from tiles `first` and on, `count` of which lie in `from`, as tiles or as a part.
+INLINE void add_products(PanelSums* sums, Panel from, bool is_part, int first, int count, Dense layer, int direction,
+                         int to, Packed packed) {
   const int step = direction == FORWARD ? layer.outputs : 1;
   packed = packed_from(packed, layer.matrix + first * step + (direction == FORWARD ? to : to * layer.outputs), 0);
   LOOP(batch, (count + WEIGHT_BATCH - 1) / WEIGHT_BATCH) {
@@ -105,34 +112,43 @@ INLINE void add_products(PanelSums* sums, Panel from, int first, int count, Dens
     EACH(k, WEIGHT_BATCH)
       if (start + k < count) {
         const Tile right = direction == FORWARD ? weights[k] : transposed(weights[k]);
-        EACH(m, PANEL_ROWS) multiply_add(&sums->at[m], panel_tile(from, start + k, m), right);
+        EACH(m, PANEL_ROWS)
+          multiply_add(&sums->at[m], is_part ? part_tile(from, start + k, m) : panel_tile(from, start + k, m), right);
       }
   }
 }
 
 INLINE PanelSums through_layer(Panel from, Dense layer, int direction, int to, Packed packed) {
   PanelSums sums = first_sums(layer, direction, to, packed);
-  add_products(&sums, from, 0, direction == FORWARD ? layer.inputs : layer.outputs, layer, direction, to, packed);
+  add_products(&sums, from, false, 0, direction == FORWARD ? layer.inputs : layer.outputs, layer, direction, to,
+               packed);
   return sums;
 }
 
-// Tiles whose reads start together.
-#define READ_BATCH 4
+// Runs whose reads start together.
+#define RUN_BATCH (PANEL_ROWS > 4 ? 1 : 2)
 
-// Puts `count` tiles of the rows, from tile `first` on, into `wide` and the records. `most` bounds `count`.
-INLINE void read_part(const FloatRows* rows, Panel wide, int first, int count, int most, Records records, int place) {
-  const int m = OWN_ROW_TILE, share = (most * PANEL_ROWS + WARPS - 1) / WARPS;
-  LOOP(batch, (share + READ_BATCH - 1) / READ_BATCH) {
-    const int start = warp_index() / PANEL_ROWS * share + batch * READ_BATCH;
-    Tile tiles[READ_BATCH];
-    EACH(i, READ_BATCH)
-      if (i < share)
-        tiles[i] = rounded(read_floats(rows->values, rows->starts, first + start + i, rows->count, rows->alignment));
-    EACH(i, READ_BATCH)
-      if (batch * READ_BATCH + i < share && start + i < count) {
-        put_tile(wide, start + i, m, tiles[i]);
-        save_tile(records, place + first + start + i, m, tiles[i]);
-      }
+// Reads `tiles` of each row from tile `first` on, a run of 64 neighbouring floats at a time. Columns past the row's end
+// repeat a real one, and meet only zero weights.
+INLINE void read_part(const FloatRows* rows, Panel wide, int first, int tiles) {
+  local uint* words = (local uint*)(wide + warp_index() * WARP_ROWS * PART_PITCH);
+  const bool even = rows->count % 2 == 0;
+  LOOP(batch, (tiles + 4 * RUN_BATCH - 1) / (4 * RUN_BATCH)) {
+    Real lows[RUN_BATCH][WARP_ROWS], highs[RUN_BATCH][WARP_ROWS];
+    EACH(run, RUN_BATCH)
+      if (4 * run < tiles)
+        EACH(i, WARP_ROWS) EACH_LANE {
+            const int column = min(16 * first + 64 * (batch * RUN_BATCH + run) + 2 * lane, rows->count - 1 - even);
+            global const float* from = rows->values + (max(rows->starts[i], 0) + column);
+            OWN(lows[run][i]) = from[0], OWN(highs[run][i]) = from[even || column + 1 < rows->count];
+          }
+    EACH(run, RUN_BATCH)
+      if (4 * run < tiles && 4 * (batch * RUN_BATCH + run) < PART_TILES)
+        EACH(i, WARP_ROWS) {
+          const Word pairs = rows->starts[i] < 0 ? (Word)0u : round_pair(lows[run][i], highs[run][i]);
+          EACH_LANE words[4 * i * PART_PITCH + 32 * (batch * RUN_BATCH + run) + (lane & 24) + (lane & 7) / 2 +
+                          4 * (lane & 1)] = OWN(pairs);
+        }
   }
 }
 
@@ -145,11 +161,14 @@ INLINE PanelSums stream_through_layer(const FloatRows* rows, Panel wide, Dense l
   const int place = direction == FORWARD ? layer.saved_input : layer.saved_gradient, to = turn * WARPS + warp_index();
   if (turn > 0) records.count = 0;
   PanelSums sums = first_sums(layer, direction, min(to, results - 1), packed);
-  LOOP(part, (tiles + WIDE_TILES - 1) / WIDE_TILES) {
-    const int first = part * WIDE_TILES, count = min(tiles - first, WIDE_TILES);
-    read_part(rows, wide, first, count, min(tiles, WIDE_TILES), records, place);
+  LOOP(part, (tiles + PART_TILES - 1) / PART_TILES) {
+    const int first = part * PART_TILES, count = min(tiles - first, PART_TILES);
+    read_part(rows, wide, first, min(tiles, PART_TILES));
     await_group();
-    if (to < results) add_products(&sums, wide, first, count, layer, direction, to, packed);
+    if (to < results) add_products(&sums, wide, true, first, count, layer, direction, to, packed);
+    if (records.count > 0)
+      EACH_OWN_TILE(k, count)
+        EACH(m, PANEL_ROWS) save_tile(records, place + first + k, m, part_tile(wide, k, m));
     await_group();
   }
   return sums;

@@ -32,16 +32,22 @@ PRIMITIVE Word transpose_8x8(Word pairs) {
   return result;
 }
 
-PRIMITIVE Tile load_matrices(local const uint4* rows, Index row) {
+PRIMITIVE Tile load_matrices_from(local const uint4* rows, int first, Index row) {
   Tile tile;
-  EACH(j, 4) EACH_LANE OWN(tile.at[j]) = ((local const uint*)(rows + row[8 * j + (lane >> 2)]))[lane & 3];
+  EACH(j, 4) EACH_LANE OWN(tile.at[j]) = ((local const uint*)(rows + first + row[8 * j + (lane >> 2)]))[lane & 3];
   return tile;
 }
 
-PRIMITIVE Tile load_transposed_matrices(local const uint4* rows, Index row) {
-  Tile tile = load_matrices(rows, row);
+PRIMITIVE Tile load_transposed_matrices_from(local const uint4* rows, int first, Index row) {
+  Tile tile = load_matrices_from(rows, first, row);
   EACH(j, 4) tile.at[j] = transpose_8x8(tile.at[j]);
   return tile;
+}
+
+PRIMITIVE Word repeat_row(Word pairs, int row) {
+  Word result;
+  EACH_LANE OWN(result) = pairs[4 * row + (lane & 3)];
+  return result;
 }
 
 PRIMITIVE Real exchange(Real value, int mask) {
@@ -75,6 +81,9 @@ APPROXIMATION(quick_inverse, native_recip)
 INLINE uint4 load_unchanging(global const uint4* address) { return *address; }
 INLINE uint load_passing(global const uint* address) { return *address; }
 INLINE void store_passing(global uint* address, uint word) { *address = word; }
+INLINE void store_if(int wanted, global float* address, float value) {
+  if (wanted) *address = value;
+}
 INLINE void prefetch_tiles(global const uint4* first, int count) {}
 INLINE void await_lanes(void) {}
 
@@ -82,5 +91,8 @@ INLINE void await_lanes(void) {}
 #define await_team(team, warps) barrier(CLK_LOCAL_MEM_FENCE)
 
 INLINE void copy_soon(local uint4* to, global const uint4* from) { *to = *from; }
+PRIMITIVE void copy_tile_soon(local uint4* to, global const uint4* from, int tile) {
+  EACH_LANE to[32 * tile + lane] = from[32 * tile + lane];
+}
 INLINE void close_batch(void) {}
 #define await_all_batches_but(newest)

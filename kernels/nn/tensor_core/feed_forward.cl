@@ -2,17 +2,13 @@
 #include "nn/tensor_core/gelu.cl"
 #include "nn/tensor_core/norm.cl"
 
-INLINE Slice project_up(const RoundedStream* normalised, Packed block, int slice) {
-  return project(normalised, load_weight_row(block, MATRIX_UP, slice), load_columns(block, VECTOR_UP + slice));
-}
-
 INLINE void feed_forward(Stream* stream, Packed block, Record record) {
   RoundedStream normalised;
   normalise(&normalised, stream, block, VECTOR_NORM2, record_from(record, SAVED_NORM2));
   add_bias(stream, block, VECTOR_DOWN);
   PIPELINE(slice, HIDDEN_TILES) {
-    Slice hidden = project_up(&normalised, block, slice);
-    EACH(m, ROW_TILES) hidden.at[m] = gelu(hidden.at[m]);
+    Slice hidden = project(&normalised, load_weight_row(block, MATRIX_UP, slice), no_bias());
+    EACH(m, ROW_TILES) hidden.at[m] = gelu(hidden.at[m], load_columns(block, VECTOR_UP + slice));
     add_product(stream, rounded_slice(hidden), load_weight_row(block, MATRIX_DOWN, slice));
   }
 }
@@ -26,7 +22,8 @@ INLINE void feed_forward_backward(RoundedStream* gradient, Packed block, Record 
   save_stream(record, SAVED_DOWN_GRADIENT, gradient);
   clear_stream(&branch);
   LOOP(slice, HIDDEN_TILES) {
-    Slice hidden = project_up(&normalised, block, slice);
+    Slice hidden =
+        project(&normalised, load_weight_row(block, MATRIX_UP, slice), load_columns(block, VECTOR_UP + slice));
     Slice hidden_gradient = project(gradient, load_transposed_row(block, MATRIX_DOWN, slice), no_bias());
     EACH(m, ROW_TILES) gelu_backward(&hidden.at[m], &hidden_gradient.at[m]);
     const RoundedSlice up_gradient = rounded_slice(hidden_gradient);

@@ -7,11 +7,11 @@ namespace barq::nn::tensor_core {
 // NOLINTBEGIN(modernize-use-using)
 
 // A job's sums are JOB_SIDE x JOB_SIDE tiles, each [outputs][inputs].
-enum { JOB_SIDE = 4, JOB_WARPS = 8 };
+enum { JOB_SIDE = 4, JOB_WARPS = 4 };
 
 typedef enum JobKind {
   JOB_PRODUCT,       // transpose(gradients) * inputs
-  JOB_FEED_FORWARD,  // both layers' sums for two tiles of hidden units, which it computes from the branch's two ends
+  JOB_FEED_FORWARD,  // both layers' sums for JOB_HIDDEN_TILES, which it computes from the branch's two ends
   JOB_NORM,          // adds up what save_norm_sums left at `inputs`
 } JobKind;
 
@@ -26,6 +26,7 @@ typedef struct GradientJob {
   int up, up_bias, down;                               // feed-forward: where its hidden units' weights start
   int down_bias_tile;                                  // feed-forward: the one tile of that bias which it sums
   int targets;
+  int squares;  // where its two sums of squares go
 } GradientJob;
 
 // 16 inputs by 32 outputs. A sum is the gradient of parameter `rows[input] + columns[output]`, unless one is negative.

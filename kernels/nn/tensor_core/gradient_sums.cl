@@ -27,20 +27,22 @@ typedef struct {
 INLINE void refill(Ring* ring) {
   local uint4* stage = ring->stages + 32 * STAGE_TILES * ring->turn;
   await_lanes();
-  if (ring->pending > 0) EACH_LANE EACH(i, JOB_SIDE) {
-      if (i < ring->input_tiles) copy_soon(stage + lane + 32 * i, ring->inputs + lane + 32 * i);
-      if (i < ring->gradient_tiles) copy_soon(stage + lane + 32 * (JOB_SIDE + i), ring->gradients + lane + 32 * i);
+  if (ring->pending > 0)
+    EACH(i, JOB_SIDE) {
+      if (i < ring->input_tiles) copy_tile_soon(stage, ring->inputs, i);
+      if (i < ring->gradient_tiles) copy_tile_soon(stage + 32 * JOB_SIDE, ring->gradients, i);
     }
   close_batch();
   ring->inputs += ring->step, ring->gradients += ring->step, ring->pending -= 1;
   ring->turn = ring->turn + 1 < RING_DEPTH ? ring->turn + 1 : 0;
 }
 
-// A record's inputs, and JOB_SIDE tiles further on its gradients. Tiles past the job's own hold anything.
-INLINE local const uint4* await_record(const Ring* ring) {
+// The tile in the ring at which a record's inputs start. Its gradients are JOB_SIDE further on, and tiles past the
+// job's own hold anything.
+INLINE int await_record(const Ring* ring) {
   await_all_batches_but(RING_DEPTH - 1);
   await_lanes();
-  return ring->stages + 32 * STAGE_TILES * ring->turn;
+  return STAGE_TILES * ring->turn;
 }
 
 INLINE Ring start_ring(local uint4* stages, global const uint4* records, int step, int count, int inputs,
@@ -66,11 +68,11 @@ INLINE void sum_products(JobSums* sums, GradientJob job, global const uint4* rec
   Sums totals[JOB_SIDE];
   EACH(n, JOB_SIDE) totals[n] = zero_sums();
   LOOP(record, count) {
-    local const uint4* stage = await_record(&ring);
+    const int stage = await_record(&ring);
     Tile inputs[JOB_SIDE], gradients[JOB_SIDE];
     EACH(i, JOB_SIDE) {
-      inputs[i] = transposed_as_right(stage + 32 * i);
-      gradients[i] = transposed_as_left(stage + 32 * (JOB_SIDE + i));
+      inputs[i] = transposed_as_right(stages, stage + i);
+      gradients[i] = transposed_as_left(stages, stage + JOB_SIDE + i);
     }
     refill(&ring);
     EACH(n, JOB_SIDE)
@@ -95,71 +97,72 @@ INLINE void sum_norms(JobSums* sums, GradientJob job, global const uint4* record
 }
 
 #if BLOCKS > 1 && !SAVES_HIDDEN
-// The float that a vector holds for one of a lane's two rows.
-INLINE Index row_float(int row) { return 4 * (lane_index() >> 3) + ((lane_index() >> 2) & 1) + 2 * row; }
-
-#define LAYER_TILES (2 * WIDTH_TILES)
+#define LAYER_TILES (JOB_HIDDEN_TILES * WIDTH_TILES)
 
 // The group leaves both layers' weights in `shared`, as [hidden units][width]. The saved inputs lack the norm's gain
 // and bias, so those move into the first layer, whose bias this gives.
-INLINE void share_feed_forward(local uint4* shared, Rows bias[2], GradientJob job, Packed packed) {
-  const int own = warp_index();
-  if (own < LAYER_TILES) {
+INLINE void share_feed_forward(local uint4* shared, Rows bias[JOB_HIDDEN_TILES], GradientJob job, Packed packed) {
+  EACH(turn, (LAYER_TILES + JOB_WARPS - 1) / JOB_WARPS) {
+    const int own = turn * JOB_WARPS + warp_index();
+    if (own >= LAYER_TILES) continue;
     const Columns gain = load_columns(packed, job.gain + own % WIDTH_TILES);
     Sums scaled = widened(load_weights(packed, job.up + own));
     EACH(i, 8) scaled.at[i] *= gain.at[COLUMN_OF(i)];
     store_as_saved(shared, own, rounded(scaled));
     store_as_saved(shared, LAYER_TILES + own, load_transposed_weights(packed, job.down + own));
   }
-  EACH(s, 2) {
+  EACH(s, JOB_HIDDEN_TILES) {
     Sums shift = zero_sums();
     EACH(w, WIDTH_TILES) {
       multiply_add(&shift, load_weights(packed, job.up + s * WIDTH_TILES + w),
                    rounded(repeated(load_columns(packed, job.bias + w))));
     }
-    EACH(row, 2) bias[s].at[row] = shift.at[2 * row] + load_floats(packed, job.up_bias + s, row_float(row));
+    bias[s] = load_as_rows(packed, job.up_bias + s);
+    EACH(row, 2) bias[s].at[row] += shift.at[2 * row];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+#define EACH_HIDDEN_TILE(s) EACH(s, JOB_HIDDEN_TILES)
 
 // The hidden layer is computed transposed, as the sums need it. The first layer's sums are output tiles 0 and 1. The
 // second's, for hidden tile s and width tile w, are at [2 + w % 2][s + 2 * (w / 2)]. The group calls it together.
 INLINE void sum_feed_forward(JobSums* sums, GradientJob job, global const uint4* records, int step, int count,
                              local uint4* stages, local uint4* shared, Packed packed) {
   Ring ring = start_ring(stages, records, step, count, job.inputs, WIDTH_TILES, job.gradients, WIDTH_TILES);
-  Rows bias[2];
+  Rows bias[JOB_HIDDEN_TILES];
   share_feed_forward(shared, bias, job, packed);
 
   Sums totals[3];
   EACH(n, 3) totals[n] = zero_sums();
   LOOP(record, count) {
-    local const uint4 *inputs = await_record(&ring), *gradients = inputs + 32 * JOB_SIDE;
-    Sums hidden[2], hidden_gradient[2];
-    EACH(s, 2) {
+    const int inputs = await_record(&ring), gradients = inputs + JOB_SIDE;
+    Sums hidden[JOB_HIDDEN_TILES], hidden_gradient[JOB_HIDDEN_TILES];
+    EACH_HIDDEN_TILE(s) {
       EACH(i, 8) hidden[s].at[i] = bias[s].at[ROW_OF(i)];
       hidden_gradient[s] = zero_sums();
     }
     EACH(w, WIDTH_TILES) {
-      const Tile input = as_right(inputs + 32 * w);
-      EACH(s, 2) multiply_add(&hidden[s], as_left(shared + 32 * (s * WIDTH_TILES + w)), input);
+      const Tile input = as_right(stages, inputs + w);
+      EACH_HIDDEN_TILE(s) multiply_add(&hidden[s], as_left(shared, s * WIDTH_TILES + w), input);
     }
     EACH(w, WIDTH_TILES) {
-      const Tile gradient = as_right(gradients + 32 * w);
-      EACH(s, 2)
-        multiply_add(&hidden_gradient[s], as_left(shared + 32 * (LAYER_TILES + s * WIDTH_TILES + w)), gradient);
+      const Tile gradient = as_right(stages, gradients + w);
+      EACH_HIDDEN_TILE(s)
+        multiply_add(&hidden_gradient[s], as_left(shared, LAYER_TILES + s * WIDTH_TILES + w), gradient);
     }
-    add_row_sums(&totals[2], transposed_as_left(gradients + 32 * job.down_bias_tile));
-    EACH(s, 2) gelu_backward(&hidden[s], &hidden_gradient[s]);
+    add_row_sums(&totals[2], transposed_as_left(stages, gradients + job.down_bias_tile));
+    EACH_HIDDEN_TILE(s) gelu_backward(&hidden[s], &hidden_gradient[s]);
     EACH(w, WIDTH_TILES) {
-      const Tile gradient = transposed_as_left(gradients + 32 * w);
-      EACH(s, 2) multiply_add(&sums->at[2 + w % 2][s + 2 * (w / 2)], gradient, rounded(hidden[s]));
+      const Tile gradient = transposed_as_left(stages, gradients + w);
+      EACH_HIDDEN_TILE(s) multiply_add(&sums->at[2 + w % 2][s + 2 * (w / 2)], gradient, rounded(hidden[s]));
     }
     EACH(w, WIDTH_TILES) {
-      const Tile input = transposed_as_right(inputs + 32 * w);
-      EACH(s, 2) multiply_add(&sums->at[s][w], rounded(hidden_gradient[s]), input);
+      const Tile input = transposed_as_right(stages, inputs + w);
+      EACH_HIDDEN_TILE(s) multiply_add(&sums->at[s][w], rounded(hidden_gradient[s]), input);
     }
     refill(&ring);
-    EACH(s, 2) add_row_sums(&totals[s], rounded(hidden_gradient[s]));
+    EACH_HIDDEN_TILE(s) add_row_sums(&totals[s], rounded(hidden_gradient[s]));
   }
   EACH(n, 3) sums->totals[n] = row_sums(totals[n]);
 }

@@ -51,48 +51,87 @@ INLINE void stage_sums(local float* stage, const JobSums* sums, const OwnTargets
   EACH_LANE stage[(lane & 15) * PITCH + PLACES_COLUMN + (lane >> 4)] = as_float(OWN(targets->rows[k]));
 }
 
-// Adds up `parts` rings' values, writes the sum at `row + column` unless either is negative, and gives its square.
+// Adds up `parts` rings' values, and writes the sum at `row + column` unless either is negative. Gives what it wrote.
 INLINE float write_sum(global float* gradients, int row, int column, local const float* first, int parts) {
   float sum = *first;
   EACH(part, JOB_WARPS)
     if (part > 0 && part < parts) sum += first[4 * RING_QUADS * part];
-  if ((row | column) < 0) return 0.0f;
-  gradients[(uint)(row + column)] = sum;
-  return sum * sum;
+  sum = (row | column) < 0 ? 0.0f : sum;
+  store_if((row | column) >= 0, gradients + (uint)(row + column), sum);
+  return sum;
 }
 
-// The staged rows from `first` on, of which the warp takes 16 / parts. Gives their squares.
-INLINE Real write_rows(global float* gradients, const OwnTargets* targets, int k, local const float* stage, int first,
-                       int parts) {
-  Real squares = 0.0f;
+// Writes the warp's 16 / parts of the staged rows, from `first` on, and adds to each patch's squares.
+INLINE void write_rows(global float* gradients, Real squares[2], const Index columns[2], const Index biases[2],
+                       bool with_totals, local const float* stage, int first, int parts) {
   EACH_LANE {
     PIPELINE(i, 16 / parts) {
       local const float* row = stage + (first + i) * PITCH;
       EACH(pair, 2) {
-        OWN(squares) += write_sum(gradients, as_int(row[PLACES_COLUMN + pair]), OWN(targets->columns[k][pair]),
-                                  row + 32 * pair + lane, parts);
+        const float sum =
+            write_sum(gradients, as_int(row[PLACES_COLUMN + pair]), OWN(columns[pair]), row + 32 * pair + lane, parts);
+        OWN(squares[pair]) = fma(sum, sum, OWN(squares[pair]));
       }
     }
-    if (k == 0 && first == 0)
-      EACH(pair, 2)
-        OWN(squares) +=
-            write_sum(gradients, 0, OWN(targets->biases[pair]), stage + TOTALS_ROW * PITCH + 32 * pair + lane, parts);
+    if (with_totals && first == 0)
+      EACH(pair, 2) {
+        const float sum =
+            write_sum(gradients, 0, OWN(biases[pair]), stage + TOTALS_ROW * PITCH + 32 * pair + lane, parts);
+        OWN(squares[pair]) = fma(sum, sum, OWN(squares[pair]));
+      }
   }
-  return squares;
 }
 
-// `squares` is [agents][groups][JOB_WARPS]. With `states`, the launch also starts the optimizer's update.
+// The group calls it together. A warp's squares come in two parts, which in a feed-forward job are those of its hidden
+// tiles, so that JOB_HIDDEN_TILES changes no sum.
+INLINE void write_sums(global float* gradients, global float* squares, const JobSums* sums, GradientJob job,
+                       const OwnTargets* own, local float* rings) {
+  const int warp = warp_index();
+  local float* stage = rings + 4 * RING_QUADS * warp;
+  Real first_patches = 0.0f, second_patches[2] = {0.0f, 0.0f};
+  // A bit names the input tile. With its number the compiler would index the sums, and so move them out of registers.
+  const int end = 1 << (!job.split || job.kind == JOB_FEED_FORWARD ? JOB_SIDE : job.input_tiles);
+  _Pragma("nounroll") for (int bit = 1; bit < end; bit *= 2) {
+    Index columns[2];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH(k, JOB_SIDE)
+      if (bit >> k & 1) {
+        stage_sums(stage, sums, own, k);
+        EACH(pair, 2) columns[pair] = own->columns[k][pair];
+      }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Real added[2] = {0.0f, 0.0f};
+    if (job.split) {
+      write_rows(gradients, added, columns, own->biases, bit == 1, rings, 16 / JOB_WARPS * warp, JOB_WARPS);
+    } else {
+      write_rows(gradients, added, columns, own->biases, bit == 1, stage, 0, 1);
+    }
+    first_patches += added[0];
+    EACH(s, 2) second_patches[s] += bit >> s & 5 ? added[1] : (Real)0.0f;
+  }
+
+  EACH(turn, 4) first_patches += exchange(first_patches, 1 << turn);
+  EACH(s, 2) {
+    EACH(turn, 5) second_patches[s] += exchange(second_patches[s], 1 << turn);
+    if (s < JOB_HIDDEN_TILES || job.kind != JOB_FEED_FORWARD)
+      EACH_LANE if (lane == 16 * s) squares[job.squares + s * (job.split ? JOB_WARPS : 1)] =
+          OWN(first_patches) + OWN(second_patches[s]);
+  }
+}
+
+// `squares` is [agents][SQUARES]. With `states`, the launch also starts the optimizer's update. The grid's rows beyond
+// `agents` let the long feed-forward jobs run that many agents ahead, so that short ones come last.
 kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void weight_gradients(
     global const GradientJob* restrict jobs, global const JobTargets* restrict targets,
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const uint4* restrict saved,
     global float* restrict gradients, global float* restrict squares, global const OptimizerSettings* settings,
-    global OptimizerState* states) {
+    global OptimizerState* states, uint agents) {
   local uint4 rings[JOB_WARPS][RING_QUADS], shared[32 * 4 * JOB_SIDE];
-  const size_t agent = get_group_id(1);
-  const int warp = warp_index(), slot = get_group_id(0) * JOB_WARPS + warp;
-  const GradientJob job = jobs[slot];
+  const int warp = warp_index();
+  const GradientJob job = jobs[get_group_id(0) * JOB_WARPS + warp];
+  const size_t agent = get_group_id(1) - (job.kind == JOB_FEED_FORWARD ? 0 : get_num_groups(1) - agents);
+  if (agent >= agents) return;
   const Packed packed = packed_for(matrices, vectors, agent, 0);
-  gradients += agent * PARAMETERS;
   prefetch_tiles((global const uint4*)(targets + job.targets), 4);
 
   // The last warp is the likeliest to be spare.
@@ -118,18 +157,5 @@ kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void 
   OwnTargets own;
   load_targets(&own, targets + job.targets);
   if (job.normed) apply_norm(&sums, job, packed);
-  Real own_squares = 0.0f;
-  EACH(k, JOB_SIDE) {
-    barrier(CLK_LOCAL_MEM_FENCE);
-    stage_sums((local float*)rings[warp], &sums, &own, k);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (job.split) {
-      own_squares += write_rows(gradients, &own, k, (local float*)rings[0], 2 * warp, JOB_WARPS);
-    } else {
-      own_squares += write_rows(gradients, &own, k, (local float*)rings[warp], 0, 1);
-    }
-  }
-
-  EACH(turn, 5) own_squares += exchange(own_squares, 1 << turn);
-  EACH_LANE if (lane == 0) squares[agent * get_num_groups(0) * JOB_WARPS + slot] = OWN(own_squares);
+  write_sums(gradients + agent * PARAMETERS, squares + agent * SQUARES, &sums, job, &own, (local float*)rings);
 }

@@ -92,8 +92,9 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
 
   LOOP(variant, VARIANTS) {
     const Records records = head_records(saved, agent, variant);
-    const FloatRows given = float_rows(output_gradients + (agent * TRAINED_ROWS * VARIANTS + variant) * OUTPUTS, rows,
-                                       VARIANTS * OUTPUTS, OUTPUTS, OUTPUTS);
+    FloatRows given;
+    find_rows(&given, output_gradients + (agent * TRAINED_ROWS * VARIANTS + variant) * OUTPUTS, rows,
+              VARIANTS * OUTPUTS, OUTPUTS);
     LOOP(turn, TURNS(last.inputs)) {
       const PanelSums sums = stream_through_layer(&given, panels.wide, last, BACKWARD, turn, packed, records);
       const int k = turn * WARPS + warp_index();
@@ -109,7 +110,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
     EACH_OWN_TILE(w, WIDTH_TILES) {
       PanelSums sums;
       EACH(m, PANEL_ROWS) sums.at[m] = variant == 0 ? zero_sums() : panel_sums(panels.encoding, w, m);
-      add_products(&sums, gradient, 0, first.outputs, first, BACKWARD, w, packed);
+      add_products(&sums, gradient, false, 0, first.outputs, first, BACKWARD, w, packed);
       put_sums(panels.encoding, w, &sums);
     }
     save_panel(records, first.saved_gradient, gradient, first.outputs);

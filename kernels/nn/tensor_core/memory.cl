@@ -34,11 +34,15 @@ INLINE Index swapped_rows(void) {
   const Index lane = lane_index();
   return (lane & 7) | (lane & 8) << 1 | (lane & 16) >> 1;
 }
-INLINE Tile as_left(local const uint4* tile) { return load_matrices(tile, lane_index()); }
-INLINE Tile as_right(local const uint4* tile) { return unswapped(load_matrices(tile, swapped_rows())); }
-INLINE Tile transposed_as_left(local const uint4* tile) { return load_transposed_matrices(tile, swapped_rows()); }
-INLINE Tile transposed_as_right(local const uint4* tile) {
-  return unswapped(load_transposed_matrices(tile, lane_index()));
+INLINE Tile as_left(local const uint4* tiles, int index) { return load_matrices_from(tiles, 32 * index, lane_index()); }
+INLINE Tile as_right(local const uint4* tiles, int index) {
+  return unswapped(load_matrices_from(tiles, 32 * index, swapped_rows()));
+}
+INLINE Tile transposed_as_left(local const uint4* tiles, int index) {
+  return load_transposed_matrices_from(tiles, 32 * index, swapped_rows());
+}
+INLINE Tile transposed_as_right(local const uint4* tiles, int index) {
+  return unswapped(load_transposed_matrices_from(tiles, 32 * index, lane_index()));
 }
 
 // Between warps, a tile passes as one uint4 a lane.
@@ -85,6 +89,20 @@ PRIMITIVE Rows load_rows(global const uint4* tiles, int index) {
   }
   return rows;
 }
+
+// Which of 16 floats that stand for a tile's rows belongs to one of a lane's two.
+INLINE Index row_float(int row) { return 4 * (lane_index() >> 3) + ((lane_index() >> 2) & 1) + 2 * row; }
+
+#define DEFINE_ROWS_READER(name, space)                 \
+  PRIMITIVE Rows name(space const float* floats) {      \
+    Rows rows;                                          \
+    EACH(row, 2) {                                      \
+      const Index place = row_float(row);               \
+      EACH_LANE OWN(rows.at[row]) = floats[OWN(place)]; \
+    }                                                   \
+    return rows;                                        \
+  }
+DEFINE_ROWS_READER(read_as_rows, global)
 
 // Where a lane's two rows start in an array of floats. A negative start is a row that is not there.
 typedef struct {

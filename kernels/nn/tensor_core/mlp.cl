@@ -4,11 +4,12 @@
 INLINE void encode(Panels panels, global const float* series, global const int* window_ends, size_t agent,
                    RowRange rows, Packed packed, Records records) {
   const Dense layers[] = {MLP_LAYERS};
-  FloatRows windows = float_rows(series, rows, 1, WINDOW * FEATURES, FEATURES);
-  EACH(row, 2) EACH_LANE {
-      const int own = OWN(windows.starts.at[row]), end = window_ends[agent * ALL_ROWS + max(own, 0)];
-      OWN(windows.starts.at[row]) = own < 0 ? -1 : (end - (WINDOW - 1)) * FEATURES;
-    }
+  FloatRows windows;
+  find_rows(&windows, series, rows, 1, WINDOW * FEATURES);
+  EACH(i, WARP_ROWS) {
+    const int row = windows.starts[i], end = window_ends[agent * ALL_ROWS + max(row, 0)];
+    windows.starts[i] = row < 0 ? -1 : (end - (WINDOW - 1)) * FEATURES;
+  }
   LOOP(turn, TURNS(layers[0].outputs)) {
     const PanelSums sums = stream_through_layer(&windows, panels.wide, layers[0], FORWARD, turn, packed, records);
     const int n = turn * WARPS + warp_index();

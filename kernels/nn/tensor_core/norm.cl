@@ -12,7 +12,7 @@ INLINE Tile scale_and_shift(Sums standardised, Packed packed, int vector) {
   return rounded(standardised);
 }
 
-INLINE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
+PRIMITIVE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
   Rows scale[ROW_TILES], shift[ROW_TILES];
   EACH(m, ROW_TILES) {
     Rows sum = rows_of(0.0f), squares = sum;
@@ -44,7 +44,7 @@ INLINE Sums saved_standardised(Record record, int m, int w) {
 }
 
 // The norm's output again, from its record.
-INLINE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
+PRIMITIVE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
   EACH_STREAM_TILE(m, w) result->at[m][w] = scale_and_shift(saved_standardised(record, m, w), packed, vector + w);
 }
 
@@ -74,7 +74,7 @@ INLINE void save_norm_sums(Record record, const Sums gradient[WIDTH_TILES], cons
 }
 
 // Adds to `gradient` what comes back through a norm whose output has the gradient `branch`, which it overwrites.
-INLINE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed packed, int vector, Record record) {
+PRIMITIVE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed packed, int vector, Record record) {
   EACH(m, ROW_TILES) {
     Sums standardised[WIDTH_TILES];
     EACH(w, WIDTH_TILES) standardised[w] = saved_standardised(record, m, w);

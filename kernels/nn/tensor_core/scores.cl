@@ -22,22 +22,9 @@ typedef Tile* SharedTiles;
 // The place among them of a group's keys, values or the like: `part`, at these steps and columns.
 #define SHARED(part, steps, columns) (((part)*WINDOW_TILES + (steps)) * KEY_TILES + (columns))
 #define KEYS 0
-#define LAST_TILE (WINDOW_TILES - 1)
 
-// A warp's share of one window.
-typedef struct {
-  int first_tile;
-  int last_block;  // Only the last step's query matters there.
-} Share;
-
-INLINE int asks(Share share, int m) { return !share.last_block || share.first_tile + m == LAST_TILE; }
-
-// Between the trunk and the head, a window's last step lies in a handoff: the stream, then the attention's result.
-INLINE RowStarts last_step(Share share, int m) {
-  RowStarts starts;
-  EACH(row, 2) starts.at[row] = 16 * (share.first_tile + m) + row_index(2 * row) == WINDOW - 1 ? (Index)0 : (Index)(-1);
-  return starts;
-}
+// The place in the window of the warp's row tile m.
+INLINE int own_tile(int m) { return SAMPLE_WARPS > 1 ? warp_index() % SAMPLE_WARPS * ROW_TILES + m : m; }
 
 // In a group of two heads, these zero the other head's columns or rows.
 INLINE Tile head_columns(Tile tile, int head) {
@@ -52,16 +39,12 @@ INLINE Tile head_rows(Tile tile, int head) {
 
 enum { QUERY_PART, KEY_PART, VALUE_PART };
 
-// 16 columns of the queries, keys or values. Queries that are not asked stay at their bias.
-INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, Share share, int part, int slice) {
+// 16 columns of the queries, keys or values.
+INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, int part, int slice) {
   const WeightRow weights = load_weight_row(block, MATRIX_PARTS + part * MIXED_TILES * WIDTH_TILES, slice);
   // The keys' bias moves all of a query's scores alike, and so changes nothing.
   const Columns bias = part == KEY_PART ? no_bias() : load_columns(block, VECTOR_PARTS + part * MIXED_TILES + slice);
-  Slice sums;
-  EACH(m, ROW_TILES) sums.at[m] = repeated(bias);
-  EACH_STREAM_TILE(m, w)
-    if (part != QUERY_PART || asks(share, m)) multiply_add(&sums.at[m], normalised->at[m][w], weights.at[w]);
-  return rounded_slice(sums);
+  return rounded_slice(project(normalised, weights, bias));
 }
 
 // The key tiles that query tile `own` may see.

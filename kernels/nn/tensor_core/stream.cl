@@ -49,14 +49,14 @@ INLINE void save_stream(Record record, int place, const RoundedStream* stream) {
   EACH_STREAM_TILE(m, w) store_tile(record.tiles, place + w + m * RECORD_TILES, stream->at[m][w]);
 }
 
-INLINE WeightRow load_weight_row(Packed packed, int matrix, int slice) {
+PRIMITIVE WeightRow load_weight_row(Packed packed, int matrix, int slice) {
   WeightRow row;
   EACH(w, WIDTH_TILES) row.at[w] = load_weights(packed_from(packed, WIDTH_TILES * slice, 0), matrix + w);
   return row;
 }
 
 // For the backward pass.
-INLINE WeightRow load_transposed_row(Packed packed, int matrix, int slice) {
+PRIMITIVE WeightRow load_transposed_row(Packed packed, int matrix, int slice) {
   WeightRow row;
   EACH(w, WIDTH_TILES) row.at[w] = load_transposed_weights(packed_from(packed, WIDTH_TILES * slice, 0), matrix + w);
   return row;
@@ -68,7 +68,7 @@ INLINE Columns no_bias(void) {
   return columns;
 }
 
-INLINE Slice project(const RoundedStream* stream, WeightRow weights, Columns bias) {
+PRIMITIVE Slice project(const RoundedStream* stream, WeightRow weights, Columns bias) {
   Slice slice;
   EACH(m, ROW_TILES) slice.at[m] = repeated(bias);
   EACH_STREAM_TILE(m, w) multiply_add(&slice.at[m], stream->at[m][w], weights.at[w]);
@@ -81,7 +81,7 @@ INLINE RoundedSlice rounded_slice(Slice slice) {
   return result;
 }
 
-INLINE void add_product(Stream* stream, RoundedSlice slice, WeightRow weights) {
+PRIMITIVE void add_product(Stream* stream, RoundedSlice slice, WeightRow weights) {
   EACH_STREAM_TILE(m, w) multiply_add(&stream->at[m][w], slice.at[m], weights.at[w]);
 }
 

@@ -4,7 +4,9 @@
 #include "nn/tensor_core/attention.cl"
 #include "nn/tensor_core/attention_backward.cl"
 #include "nn/tensor_core/feed_forward.cl"
+#include "nn/tensor_core/last_attention.cl"
 
+#define SHARED_TILES(of_blocks) ((of_blocks) > LAST_SHARED_TILES ? (of_blocks) : LAST_SHARED_TILES)
 #define ROUNDS_OF(rows) (((rows) + WINDOWS - 1) / WINDOWS)
 
 // Where the run of this group, or of a later one, starts.
@@ -25,19 +27,14 @@ INLINE int own_row(int round, int rows) {
 #define DECLARE_STAGE() local uint4 staged_matrices[32 * TRUNK_MATRIX_TILES], staged_vectors[4 * VECTOR_TILES]
 #define USE_WEIGHTS(agent, frozen, changed)                                                      \
   if (changed) stage_weights(staged_matrices, staged_vectors, matrices, vectors, agent, frozen); \
-  const Packed packed = {staged_matrices, staged_vectors}
+  const Packed packed = {staged_matrices, staged_vectors, 0}
 #else
 #define DECLARE_STAGE()
 #define USE_WEIGHTS(agent, frozen, changed) const Packed packed = packed_for(matrices, vectors, agent, frozen)
 #endif
 
-INLINE Share own_share(int last_block) {
-  const Share share = {SAMPLE_WARPS > 1 ? warp_index() % SAMPLE_WARPS * ROW_TILES : 0, last_block};
-  return share;
-}
-
 INLINE Record window_record(global uint4* saved, size_t agent, int row, int wanted) {
-  const int tile = (wanted ? row : 0) * WINDOW_TILES + own_share(0).first_tile;
+  const int tile = (wanted ? row : 0) * WINDOW_TILES + own_tile(0);
   const Record record = {saved + 32 * (agent * AGENT_SAVED_TILES + WINDOW_RECORDS + tile * RECORD_TILES), wanted};
   return record;
 }
@@ -52,7 +49,7 @@ INLINE Record block_record(Record record, int block) {
 
 // The saved input ends with each step's place, one-hot, so that the positions' gradients are one more matrix product.
 INLINE void embed(Stream* stream, global const float* window, Packed packed, Record record) {
-  const int first_tile = own_share(0).first_tile;
+  const int first_tile = own_tile(0);
   EACH_STREAM_TILE(m, w)
     EACH(row, 2) {
       const Index step = 16 * (first_tile + m) + row_index(2 * row);
@@ -89,17 +86,17 @@ INLINE void window_forward(global const float* window, Packed packed, Record rec
   Stream stream;
   embed(&stream, window, packed, record);
   LOOP(block, BLOCKS - 1) {
-    attend(&stream, block_weights(packed, block), block_record(record, block), own_share(0), shared, handoff);
+    attend(&stream, block_weights(packed, block), block_record(record, block), shared);
     feed_forward(&stream, block_weights(packed, block), block_record(record, block));
   }
-  attend(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), own_share(1), shared, handoff);
+  attend_last(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), shared, handoff);
 }
 
 // `handoffs` is [agents][ALL_ROWS][HANDOFF_FLOATS].
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_forward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict series,
     global const int* restrict window_ends, global float* restrict handoffs, global uint4* restrict saved, int agents) {
-  DECLARE_SHARED(shared, FORWARD_SHARED_TILES);
+  DECLARE_SHARED(shared, SHARED_TILES(FORWARD_SHARED_TILES));
   DECLARE_STAGE();
   const int first = run_start(agents * AGENT_ROUNDS, 0);
   EACH_OWN_ROUND(round, agents * AGENT_ROUNDS) {
@@ -123,7 +120,7 @@ INLINE void window_backward(Packed packed, Record record, SharedTiles shared, gl
   prefetch_tiles((global const uint4*)handoff + WINDOWS * HANDOFF_FLOATS / 4, (HANDOFF_FLOATS + 127) / 128);
   const Record last = block_record(record, BLOCKS - 1);
   if (BLOCKS > 1) prefetch_norm(record_from(block_record(record, BLOCKS - 2), SAVED_NORM2));
-  attend_backward(&gradient, block_weights(packed, BLOCKS - 1), last, own_share(1), shared, handoff);
+  attend_last_backward(&gradient, block_weights(packed, BLOCKS - 1), last, shared, handoff);
   LOOP(done, BLOCKS - 1) {
     const int block = BLOCKS - 2 - done, next_window = WINDOWS * WINDOW_TILES * RECORD_TILES;
     const Record own = block_record(record, block);
@@ -131,7 +128,7 @@ INLINE void window_backward(Packed packed, Record record, SharedTiles shared, gl
     feed_forward_backward(&gradient, block_weights(packed, block), own);
     prefetch_norm(block > 0 ? record_from(own, SAVED_NORM2 - BLOCK_SAVED_TILES)
                             : record_from(last, SAVED_NORM1 + next_window));
-    attend_backward(&gradient, block_weights(packed, block), own, own_share(0), shared, handoff);
+    attend_backward(&gradient, block_weights(packed, block), own, shared);
   }
   save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
 }
@@ -140,7 +137,7 @@ INLINE void window_backward(Packed packed, Record record, SharedTiles shared, gl
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_backward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict handoffs,
     global uint4* restrict saved, int agents) {
-  DECLARE_SHARED(shared, BACKWARD_SHARED_TILES);
+  DECLARE_SHARED(shared, SHARED_TILES(BACKWARD_SHARED_TILES));
   DECLARE_STAGE();
   const int first = run_start(agents * AGENT_ROUNDS, 0);
   EACH_OWN_ROUND(round, agents * AGENT_ROUNDS) {

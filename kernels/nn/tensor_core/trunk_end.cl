@@ -32,7 +32,8 @@ INLINE void encode(Panels panels, global const float* handoffs, global const int
   Stream stream;
   const RowStarts own = tile_rows(rows, min(warp_index(), PANEL_ROWS - 1), HANDOFF_FLOATS);
   EACH(w, WIDTH_TILES) stream.at[0][w] = read_floats(handoffs, own, w, HANDOFF_FLOATS, 4);
-  const FloatRows mixed = float_rows(handoffs + 16 * WIDTH_TILES, rows, HANDOFF_FLOATS, 16 * MIXED_TILES, 4);
+  FloatRows mixed;
+  find_rows(&mixed, handoffs + 16 * WIDTH_TILES, rows, HANDOFF_FLOATS, 16 * MIXED_TILES);
   const PanelSums attended = stream_through_layer(&mixed, panels.wide, output, FORWARD, 0, packed, records);
   if (warp_index() < WIDTH_TILES) put_sums(panels.narrow, warp_index(), &attended);
   add_and_normalise(panels.encoding, &stream, panels.narrow, packed, END_NORM, own_record(records, up.saved_input));

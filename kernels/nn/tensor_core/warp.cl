@@ -60,6 +60,11 @@ typedef struct {
 #include "nn/tensor_core/ptx.cl"
 #endif
 
+INLINE Tile load_matrices(local const uint4* rows, Index row) { return load_matrices_from(rows, 0, row); }
+INLINE Tile load_transposed_matrices(local const uint4* rows, Index row) {
+  return load_transposed_matrices_from(rows, 0, row);
+}
+
 INLINE Index lane_index(void) {
   Index index;
   EACH_LANE OWN(index) = lane;
@@ -67,16 +72,16 @@ INLINE Index lane_index(void) {
 }
 
 // The row and the column of value i within its tile.
-INLINE Index row_index(int i) { return (lane_index() >> 2) + 8 * ROW_OF(i); }
-INLINE Index column_index(int i) { return 2 * (lane_index() & 3) + (i & 1) + 8 * (i >> 2); }
+PRIMITIVE Index row_index(int i) { return (lane_index() >> 2) + 8 * ROW_OF(i); }
+PRIMITIVE Index column_index(int i) { return 2 * (lane_index() & 3) + (i & 1) + 8 * (i >> 2); }
 
 // Over the four lanes that share a row.
-INLINE Real row_sum(Real value) {
+PRIMITIVE Real row_sum(Real value) {
   value += exchange(value, 1);
   return value + exchange(value, 2);
 }
 
-INLINE Real row_max(Real value) {
+PRIMITIVE Real row_max(Real value) {
   value = larger(value, exchange(value, 1));
   return larger(value, exchange(value, 2));
 }
@@ -106,7 +111,7 @@ INLINE Sums repeated(Columns columns) {
   return sums;
 }
 
-INLINE Tile rounded(Sums sums) {
+PRIMITIVE Tile rounded(Sums sums) {
   Tile tile;
   EACH(j, 4) tile.at[j] = round_pair(sums.at[2 * j], sums.at[2 * j + 1]);
   return tile;
@@ -121,14 +126,14 @@ PRIMITIVE Sums widened(Tile tile) {
   return sums;
 }
 
-INLINE Tile transposed(Tile tile) {
+PRIMITIVE Tile transposed(Tile tile) {
   const Tile result = {
       {transpose_8x8(tile.at[0]), transpose_8x8(tile.at[2]), transpose_8x8(tile.at[1]), transpose_8x8(tile.at[3])}};
   return result;
 }
 
 // sums += left * transpose(right)
-INLINE void multiply_add(Sums* sums, Tile left, Tile right) {
+PRIMITIVE void multiply_add(Sums* sums, Tile left, Tile right) {
   mma_16x8x16(sums->at, left, right.at[0], right.at[2]);
   mma_16x8x16(sums->at + 4, left, right.at[1], right.at[3]);
 }

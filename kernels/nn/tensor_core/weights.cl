@@ -12,10 +12,11 @@
 
 typedef struct {
   WEIGHTS_SPACE const uint4 *matrices, *vectors;
+  int first_matrix;
 } Packed;
 
 INLINE Packed packed_from(Packed packed, int matrix, int vector) {
-  const Packed later = {packed.matrices + 32 * matrix, packed.vectors + 4 * vector};
+  const Packed later = {packed.matrices, packed.vectors + 4 * vector, packed.first_matrix + matrix};
   return later;
 }
 
@@ -53,10 +54,17 @@ INLINE void stage_weights(local uint4* staged_matrices, local uint4* staged_vect
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE Tile load_weights(Packed packed, int index) { return as_right(packed.matrices + 32 * index); }
+INLINE Tile load_weights(Packed packed, int index) { return as_right(packed.matrices, packed.first_matrix + index); }
+INLINE Tile load_left_weights(Packed packed, int index) {
+  return as_left(packed.matrices, packed.first_matrix + index);
+}
 
 INLINE Tile load_transposed_weights(Packed packed, int index) {
-  return transposed_as_right(packed.matrices + 32 * index);
+  return transposed_as_right(packed.matrices, packed.first_matrix + index);
+}
+
+INLINE Tile load_transposed_left_weights(Packed packed, int index) {
+  return transposed_as_left(packed.matrices, packed.first_matrix + index);
 }
 
 INLINE float4 load_four(local const uint4* address) { return as_float4(*address); }
@@ -65,18 +73,16 @@ INLINE float4 load_four(local const uint4* address) { return as_float4(*address)
 
 INLINE Packed packed_for(global const uint4* matrices, global const uint4* vectors, size_t agent, int frozen) {
   const Packed packed = {matrices + (2 * agent + frozen) * MATRIX_TILES * 32,
-                         vectors + (2 * agent + frozen) * VECTOR_TILES * 4};
+                         vectors + (2 * agent + frozen) * VECTOR_TILES * 4, 0};
   return packed;
 }
 
-INLINE Tile load_weights(Packed packed, int index) { return unswapped(load_unchanging_tile(packed.matrices, index)); }
-INLINE Tile load_transposed_weights(Packed packed, int index) { return transposed(load_weights(packed, index)); }
-// Each lane's float number `place` of a vector tile.
-PRIMITIVE Real load_floats(Packed packed, int index, Index place) {
-  Real value;
-  EACH_LANE OWN(value) = ((global const float*)(packed.vectors + 4 * index))[OWN(place)];
-  return value;
+INLINE Tile load_weights(Packed packed, int index) {
+  return unswapped(load_unchanging_tile(packed.matrices + 32 * packed.first_matrix, index));
 }
+INLINE Tile load_transposed_weights(Packed packed, int index) { return transposed(load_weights(packed, index)); }
+#define load_left_weights load_weights
+#define load_transposed_left_weights load_transposed_weights
 
 INLINE float4 load_four(global const uint4* address) { return as_float4(load_unchanging(address)); }
 
@@ -93,3 +99,9 @@ PRIMITIVE Columns gather_columns(Packed packed, Index index) {
 }
 
 INLINE Columns load_columns(Packed packed, int index) { return gather_columns(packed, (Index)index); }
+
+DEFINE_ROWS_READER(read_vector_as_rows, WEIGHTS_SPACE)
+
+INLINE Rows load_as_rows(Packed packed, int index) {
+  return read_vector_as_rows((WEIGHTS_SPACE const float*)(packed.vectors + 4 * index));
+}

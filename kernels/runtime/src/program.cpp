@@ -31,7 +31,10 @@ void compile(const DeviceState& state, const std::string& text, BuiltProgram& bu
   check_status(status, "loading " + built.name);
   // NVIDIA's log then holds each kernel's registers and spills. PoCL prints a count of warnings unless they are off.
   const bool nvidia = state.info.nvidia_compute_capability > 0;
-  status = built.program.build({state.device}, nvidia ? "-cl-std=CL1.2 -cl-nv-verbose" : "-cl-std=CL1.2 -w");
+  std::string options = nvidia ? "-cl-std=CL1.2 -cl-nv-verbose" : "-cl-std=CL1.2 -w";
+  // A GPU spends instructions on subnormal numbers around every exponential and division.
+  if (state.info.type == DeviceType::gpu) options += " -cl-denorms-are-zero";
+  status = built.program.build({state.device}, options.c_str());
   built.log = built.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(state.device);
   if (status != CL_SUCCESS) {
     throw Error(

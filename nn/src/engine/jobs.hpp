@@ -30,8 +30,8 @@ std::vector<Job> portable_jobs(const Graph& graph);
 Job cpu_whole_job(const Op& op);
 Job portable_job(const Op& op);
 
-/// Whether the portable style's tiles cover a product or weight gradient exactly, and all its rows are aligned.
-bool has_whole_tiles(const Graph& graph, const Op& product);
+/// Whether the portable style's tiles cover a product, weight gradient or norm exactly, and its rows are aligned.
+bool has_whole_tiles(const Graph& graph, const Op& op);
 
 /// Floats at the start of a worker's workspace that the job's ops use for themselves.
 std::size_t cpu_scratch_size(const Job& job);

@@ -117,14 +117,15 @@ class LaunchBinder {
     } else if (first.kernel == "products") {
       // Large register tiles do more for each load; small ones spread little work over more work-items.
       const bool large = graph_.device.info().type == kernels::DeviceType::gpu && tasks * graph_.agents >= 8 * workers_;
-      const bool whole = std::all_of(stage.jobs.begin(), stage.jobs.end(),
-                                     [&](const Job& job) { return has_whole_tiles(graph_, job.ops.front()); });
+      const bool whole = all_whole(stage);
       kernels::Defines tile = with_overrides({{"ROW_QUADS", large ? 2 : 1}, {"COLUMN_QUADS", large && whole ? 2 : 1}});
       tile.emplace("WHOLE_TILES", whole && std::stoul(tile.at("ROW_QUADS").text) > 1);
       const std::size_t quads = std::stoul(tile.at("ROW_QUADS").text) * std::stoul(tile.at("COLUMN_QUADS").text);
       add("nn/engine/portable_product.cl", tile, {groups, {256 / quads}});
     } else if (first.kernel == "last_attention") {
       add("nn/engine/portable_last_attention.cl", {}, {groups, {64}});
+    } else if (first.kernel.starts_with("norms")) {
+      add("nn/engine/portable_norm.cl", {{"WHOLE_TILES", all_whole(stage)}}, {groups, {256}});
     } else if (first.key_size > 0) {
       add("nn/engine/portable_attention.cl", {{"KEY_SIZE", first.key_size}}, {groups, {128}});
     } else {
@@ -133,6 +134,10 @@ class LaunchBinder {
   }
 
  private:
+  bool all_whole(const Stage& stage) const {
+    return std::ranges::all_of(stage.jobs, [&](const Job& job) { return has_whole_tiles(graph_, job.ops.front()); });
+  }
+
   kernels::Defines with_overrides(const kernels::Defines& defines) const {
     kernels::Defines all = overrides_;
     all.insert(defines.begin(), defines.end());

@@ -32,12 +32,18 @@ std::size_t element_results(const Op& op) {
     case OP_JOIN_BACKWARD:
       return op.rows * op.channels;
     case OP_HEADS_GRADIENT:
-      return (op.channels / op.heads + 1) * 2 * op.width;
+      return (kernels::ceil_div(op.channels / op.heads, 4) + 1) * 2 * op.width;
     case OP_SUM_ROWS:
       return op.channels;
     default:
       return values;
   }
+}
+
+// A work-item makes one result of a sum, and several of an op that only moves values.
+std::size_t element_task_size(const Op& op, std::size_t results) {
+  if (op.kind == OP_SUM_ROWS || op.kind == OP_HEADS_GRADIENT || results < 4096) return 256;
+  return results < 32768 ? 1024 : 4096;
 }
 
 }  // namespace
@@ -65,7 +71,7 @@ Job portable_job(const Op& op) {
     case OP_NORM:
     case OP_NORM_BACKWARD:
       job.kernel = op.kind == OP_NORM ? "norms" : "norms_backward";
-      job.parts = job.tasks = ceil_div(steps, 32);
+      job.parts = job.tasks = ceil_div(steps, 64);
       break;
     case OP_ATTENTION:
     case OP_ATTENTION_BACKWARD:
@@ -77,20 +83,21 @@ Job portable_job(const Op& op) {
     default:
       job.kernel = "elements";
       job.results = element_results(op);
-      job.task_size = op.kind == OP_SUM_ROWS || op.kind == OP_HEADS_GRADIENT || job.results < 32768 ? 256 : 1024;
+      job.task_size = element_task_size(op, job.results);
       job.tasks = ceil_div(job.results, job.task_size);
   }
   return job;
 }
 
-bool has_whole_tiles(const Graph& graph, const Op& product) {
-  const std::size_t steps = product.rows * product.steps;
-  const bool gradient = product.kind == OP_WEIGHT_GRADIENT;
-  const std::vector<int> operands = product.operands();
-  return (gradient ? product.channels : steps) % 64 == 0 && (gradient ? steps : product.channels) % 16 == 0 &&
-         product.width % 64 == 0 && std::all_of(operands.begin(), operands.end(), [&](int id) {
-           return graph.value(id).offset % 4 == 0 && graph.value(id).agent_stride % 4 == 0;
-         });
+bool has_whole_tiles(const Graph& graph, const Op& op) {
+  const auto is_aligned = [&](int id) {
+    return graph.value(id).offset % 4 == 0 && graph.value(id).agent_stride % 4 == 0;
+  };
+  if (!std::ranges::all_of(op.operands(), is_aligned)) return false;
+  if (op.kind == OP_NORM || op.kind == OP_NORM_BACKWARD) return op.channels % 4 == 0;
+  const std::size_t steps = op.rows * op.steps;
+  const bool gradient = op.kind == OP_WEIGHT_GRADIENT;
+  return (gradient ? op.channels : steps) % 64 == 0 && (gradient ? steps : op.channels) % 16 == 0 && op.width % 64 == 0;
 }
 
 std::vector<Job> portable_jobs(const Graph& graph) {

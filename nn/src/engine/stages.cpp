@@ -67,15 +67,23 @@ class Levels {
   std::size_t top_ = 0;
 };
 
-}  // namespace
-
-bool is_launch_bound(const Graph& graph) {
+// In floats, of all agents.
+std::size_t largest_value(const Graph& graph) {
   std::size_t largest = 0;
   for (const Value& value : graph.values) {
     if (value.per_row) largest = std::max(largest, value.count);
   }
-  return graph.agents * largest <= std::size_t{6} << 20;
+  return graph.agents * largest;
 }
+
+bool has_memory_to_spare(const Graph& graph) {
+  const kernels::DeviceInfo& device = graph.device.info();
+  return device.has_own_memory && sizeof(float) * largest_value(graph) <= device.memory_bytes / 128;
+}
+
+}  // namespace
+
+bool is_launch_bound(const Graph& graph) { return largest_value(graph) <= std::size_t{6} << 20; }
 
 std::vector<Stage> plan_stages(Graph& graph) {
   std::stable_sort(graph.ops.begin(), graph.ops.end(), [](const Op& a, const Op& b) { return a.phase < b.phase; });
@@ -88,13 +96,14 @@ std::vector<Stage> plan_stages(Graph& graph) {
   for (const Op& sum : sums) jobs.push_back(cpu ? cpu_whole_job(sum) : portable_job(sum));
 
   // Small work saves launches: the groups of rows run side by side, and all weight gradients wait for one launch.
-  // Large work saves memory: the groups run in turn, the trained rows last, and so share it.
+  // Large work saves memory, unless there is plenty: the groups run in turn, the trained rows last, and so share it.
   const bool small = is_launch_bound(graph);
+  const bool side_by_side = small || has_memory_to_spare(graph);
   const auto wave = [&](const Job& job) {
     const Op& op = job.ops.front();
     const bool waits = small && !cpu && op.kind == OP_WEIGHT_GRADIENT;
     const Phase phase = std::max(op.phase, Phase::forward);
-    return std::tuple(phase, waits, small || phase != Phase::forward ? 0 : op.group);
+    return std::tuple(phase, waits, side_by_side || phase != Phase::forward ? 0 : op.group);
   };
   std::stable_sort(jobs.begin(), jobs.end(), [&](const Job& a, const Job& b) { return wave(a) < wave(b); });
 

@@ -43,9 +43,9 @@ class TensorCoreEngine : public Engine {
         handoff_gradients_(device, batch.agents * batch.rows.trained * layout_.handoff_floats()),
         sources_(device, layout_.packing.sources()),
         places_(device, layout_.packing.places()),
-        jobs_(device, layout_.jobs.by_warp()),
+        jobs_(device, layout_.jobs.by_warp(tiling.gradients.hidden_tiles)),
         targets_(device, layout_.jobs.targets()),
-        squares_(device, batch.agents * jobs_.size()),
+        squares_(device, batch.agents * layout_.jobs.squares()),
         forward_(device),
         backward_(device),
         gradients_(device),
@@ -144,16 +144,19 @@ class TensorCoreEngine : public Engine {
 
   /// With an optimizer's buffers, the launch also starts its update.
   void add_gradients(Plan& plan, const Optimizer::Buffers& optimizer) const {
-    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}), "weight_gradients",
-             warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
+    const GradientTiling& tiling = tiling_.gradients;
+    kernels::Grid grid = warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS);
+    grid.groups.y += tiling.lead;
+    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling.ring_depth}, {"JOB_HIDDEN_TILES", tiling.hidden_tiles}}),
+             "weight_gradients", grid,
              {jobs_, targets_, matrices_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
-              optimizer.states});
+              optimizer.states, static_cast<std::uint32_t>(batch_.agents)});
   }
 
   kernels::Grid strip_grid() const { return {{sources_.size() / 1024, batch_.agents}, {256}}; }
 
   Program step_program(Defines defines) const {
-    defines.insert({{"STRIPS", strip_grid().groups.x}, {"SQUARES", jobs_.size()}});
+    defines.emplace("STRIPS", strip_grid().groups.x);
     return program("step.cl", std::move(defines));
   }
 
@@ -180,7 +183,7 @@ class TensorCoreEngine : public Engine {
   Buffer<std::int32_t> places_;
   Buffer<GradientJob> jobs_;
   Buffer<JobTargets> targets_;
-  Buffer<float> squares_;  // [agents][jobs]
+  Buffer<float> squares_;  // [agents][squares]
   Plan forward_;
   Plan backward_;  // all but the weights' gradients
   Plan gradients_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "nn/tensor_core/gradient_job.h"
@@ -45,14 +46,17 @@ class GradientJobs {
   /// `gain` and `bias` are among the parameters, and `sums` is where save_norm_sums writes in a record.
   void add_norm(int gain, int bias, int width_tiles, const Records& records, int sums);
 
-  /// A job for each warp of each work-group, the long ones first.
-  std::vector<GradientJob> by_warp() const;
+  /// A job for each warp of each work-group, the long ones first. Feed-forward jobs take 1 or 2 `hidden_tiles`.
+  std::vector<GradientJob> by_warp(int hidden_tiles) const;
+  /// The sums of squared gradients that they leave.
+  int squares() const;
   const std::vector<JobTargets>& targets() const { return targets_; }
 
  private:
-  void add(GradientJob job, const Records& records, const JobTargets& targets);
+  void add(std::vector<GradientJob>& list, GradientJob job, const Records& records, const JobTargets& targets);
 
   std::vector<GradientJob> jobs_;
+  std::array<std::vector<GradientJob>, 2> feed_forward_;  // the same work, with one hidden tile a job and with two
   std::vector<JobTargets> targets_;
 };
 

@@ -79,6 +79,7 @@ class LayoutBuilder {
             {"ALL_ROWS", counts_.total()},
             {"VARIANTS", counts_.variants},
             {"PARAMETERS", parameters_.size()},
+            {"SQUARES", layout_.jobs.squares()},
             {"MATRIX_TILES", layout_.packing.matrix_tiles()},
             {"VECTOR_TILES", layout_.packing.stored_vector_tiles()},
             {"HANDOFF_FLOATS", layout_.handoff_floats()},

@@ -18,10 +18,11 @@ int most_trunk_warps(const FusedShape& shape, bool backward) {
   return !backward && shape.width_tiles <= 4 ? 12 : 8;
 }
 
-/// Of one window, as attention.cl and attention_backward.cl declare it when several warps share the window.
+/// Of one window, as trunk.cl declares it when several warps share the window.
 std::size_t shared_bytes(const FusedShape& shape, bool backward) {
   const int steps = shape.window_tiles;
-  return tile_bytes * (backward ? 5 * steps * shape.key_tiles + steps * (steps + 1) : 2 * steps * shape.key_tiles);
+  const int tiles = backward ? 5 * shape.key_tiles + steps + 1 : 2 * shape.key_tiles;
+  return tile_bytes * steps * std::max(tiles, shape.width_tiles);
 }
 
 TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward, std::size_t units,
@@ -61,21 +62,29 @@ int panel_rows(const FusedShape& shape, std::size_t rows, bool backward, std::si
   return tiles;
 }
 
+GradientTiling gradient_tiling(const Layout& layout, std::size_t agents, std::size_t units, std::size_t budget) {
+  const std::size_t stage_bytes = tile_bytes * JOB_WARPS * 2 * JOB_SIDE;
+  const std::size_t ring_bytes = budget - std::min(budget, tile_bytes * 4 * JOB_SIDE);  // beside the shared weights
+  const bool busy = agents * layout.jobs.by_warp(2).size() > 6 * units;
+  return {.ring_depth = static_cast<int>(std::min<std::size_t>(ring_bytes / stage_bytes, 4)),
+          .hidden_tiles = busy ? 2 : 1,
+          .lead = busy && layout.shape.blocks > 1 ? std::min<std::size_t>(agents, 8) : 0};
+}
+
 }  // namespace
 
-// Sums in fp32 take two tiles each, and the outputs leave through 16 tiles of either panel.
+// Sums in fp32 take two tiles each, the outputs leave through 16 tiles of either panel, and rows of floats enter
+// through the wide one, 16 tiles and their padding at a time.
 PanelSizes::PanelSizes(const FusedShape& shape, int rows, bool backward)
     : narrow(std::max({shape.dense_tiles, shape.blocks > 0 ? 2 * shape.width_tiles : 0, (15 + rows) / rows})),
-      wide(std::max({shape.dense_tiles, shape.hidden_tiles, 16})),
+      wide(std::max({shape.dense_tiles, shape.hidden_tiles, 17})),
       encoding(shape.width_tiles + (backward ? shape.width_tiles : shape.side_tiles)) {}
 
 Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compute_units, std::size_t budget) {
   const std::size_t units = std::max<std::size_t>(compute_units, 1);
-  const std::size_t ring_stage_bytes = tile_bytes * JOB_WARPS * 2 * JOB_SIDE;
-  const std::size_t ring_bytes = budget - std::min(budget, tile_bytes * 4 * JOB_SIDE);  // beside the shared weights
   Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
                 .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
-                .ring_depth = static_cast<int>(std::min<std::size_t>(ring_bytes / ring_stage_bytes, 3))};
+                .gradients = gradient_tiling(layout, batch.agents, units, budget)};
   if (layout.shape.blocks > 0) {
     tiling.forward = trunk_tiling(layout, batch, false, units, budget);
     tiling.backward = trunk_tiling(layout, batch, true, units, budget);

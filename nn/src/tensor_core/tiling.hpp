@@ -18,13 +18,19 @@ struct TrunkTiling {
   bool staged = false;  ///< Whether the weights are copied to local memory.
 };
 
+struct GradientTiling {
+  int ring_depth = 1;    ///< Records that a warp fetches ahead.
+  int hidden_tiles = 2;  ///< Of a feed-forward job: 1 or 2.
+  std::size_t lead = 0;  ///< Agents by which those jobs run ahead of the others.
+};
+
 /// These change the speed and never the numbers.
 struct Tiling {
   TrunkTiling forward;
   TrunkTiling backward;
   int forward_panel_rows = 1;  ///< Row tiles in a work-group of the head.
   int backward_panel_rows = 1;
-  int ring_depth = 1;  ///< Records that a warp of weight_gradients fetches ahead.
+  GradientTiling gradients;
 };
 
 /// The sizes of head.cl's panels, in tiles for each row tile.
