@@ -3,6 +3,7 @@ project(barq VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Distributional reinforceme
 
 option(BARQ_BUILD_PROGRAM "Build the barq program as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_BUILD_PYTHON "Build the Python module as well as the program" OFF)
+option(BARQ_BUILD_EXAMPLES "Offer the target barq_examples: gpt and resnet" OFF)
 option(BARQ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_INSTALL "Add barq to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(BARQ_WERROR "Treat compiler warnings as errors" OFF)
@@ -58,6 +59,10 @@ add_subdirectory(nn)
 add_subdirectory(agent)
 if(BARQ_BUILD_PROGRAM)
   add_subdirectory(scenarios)
+endif()
+
+if(BARQ_BUILD_EXAMPLES)
+  add_subdirectory(nn/examples EXCLUDE_FROM_ALL)
 endif()
 
 if(BARQ_BUILD_TESTS AND BARQ_BUILD_PROGRAM)

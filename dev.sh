@@ -10,6 +10,7 @@ Usage: ./dev.sh COMMAND
   run [OPTION...]       Build build/barq and train the demo; options go to `barq run`
   test                  Build everything, then run the C++ and Python tests
   build                 Only build build/barq
+  examples              Build build/examples/gpt and build/examples/resnet
   windows               Cross-build build-windows/barq-VERSION.zip, and install Wine to test it
   packages [NAME...]    Only install the packages that the tests need, and these
 
@@ -25,6 +26,7 @@ build_packages=(
   libarchive-dev libprotobuf-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(libopenmpi-dev openmpi-bin python3-dev python3-venv)
+example_packages=(libpcre2-dev libpng-dev libturbojpeg0-dev pkgconf)
 windows_packages=(dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev protobuf-compiler wine wine64)
 venv=${BARQ_VENV:-.venv}
 
@@ -71,9 +73,9 @@ build() {
   local options
   read -ra options <<<"${BARQ_CMAKE_OPTIONS:-}"
   [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
-  cmake -S . -B build --log-level=WARNING -DBARQ_BUILD_PYTHON=OFF "${options[@]}"
+  cmake -S . -B build --log-level=WARNING -DBARQ_BUILD_PYTHON=OFF "${options[@]}" "${@:2}"
   cmake --build build --parallel "${BARQ_JOBS:-$(compile_jobs)}" --target "$1"
-  # A registered driver may have no device, as when a GPU is absent.
+  # A registered driver may have no device, as when a GPU is absent. Without barq to ask, PoCL is added anyway.
   build/barq devices &>/dev/null || install_packages pocl-opencl-icd
 }
 
@@ -119,7 +121,11 @@ case ${1:-} in
     install_for_build "${windows_packages[@]}"
     BARQ_JOBS=${BARQ_JOBS:-$(compile_jobs)} scenarios/windows/build
     ;;
-  packages) install_for_build "${test_packages[@]}" "${@:2}" ;;
+  examples)
+    install_for_build "${example_packages[@]}"
+    build barq_examples -DBARQ_BUILD_EXAMPLES=ON
+    ;;
+  packages) install_for_build "${test_packages[@]}" "${example_packages[@]}" "${@:2}" ;;
   help | --help | -h) usage ;;
   *)
     usage >&2

@@ -1,6 +1,6 @@
 // Batch norm over x [lines][channels]. Sums go by chunks of lines into `parts` [chunks][2][channels], and then over the
-// chunks in order.
-#include "nn/lines.cl"
+// chunks in order. Where the chunks are many, batch_norm_fold first joins them into longer ones.
+#include "nn/epilogue.cl"
 
 #define AT(name, line) (THIS_AGENT(name) + (line)*channels + channel)
 
@@ -20,15 +20,26 @@ kernel void batch_norm_sums(TENSOR(x), TENSOR(parts), int lines, int channels, i
   }
 }
 
-#define SUM_PARTS(first, second)                   \
-  Lanes first = 0.0f, second = 0.0f;               \
-  for (int i = 0; i <= (lines - 1) / chunk; ++i) { \
-    first += load_lanes(AT(parts, 2 * i));         \
-    second += load_lanes(AT(parts, 2 * i + 1));    \
+// Sums each run of `length` of the `count` parts.
+kernel void batch_norm_fold(TENSOR(parts), TENSOR(folded), int count, int channels, int length) {
+  FOR_EACH_LINE(2 * ((count - 1) / length + 1)) FOR_EACH_VECTOR {
+    Lanes sum = 0.0f;
+    _Pragma("unroll 8") for (int i = line / 2 * length; i < min(count, (line / 2 + 1) * length); ++i) {
+      sum += load_lanes(AT(parts, 2 * i + line % 2));
+    }
+    store_lanes(sum, AT(folded, line));
+  }
+}
+
+#define SUM_PARTS(first, second)                                       \
+  Lanes first = 0.0f, second = 0.0f;                                   \
+  _Pragma("unroll 8") for (int i = 0; i <= (lines - 1) / chunk; ++i) { \
+    first += load_lanes(AT(parts, 2 * i));                             \
+    second += load_lanes(AT(parts, 2 * i + 1));                        \
   }
 
 // The batch's mean and variance, and the running ones that follow this update.
-kernel void batch_norm_moments(TENSOR(x), TENSOR(parts), TENSOR(mean), TENSOR(variance), TENSOR(running_mean),
+kernel void batch_norm_moments(TENSOR(parts), TENSOR(x), TENSOR(mean), TENSOR(variance), TENSOR(running_mean),
                                TENSOR(running_variance), TENSOR(next_mean), TENSOR(next_variance), int lines,
                                int channels, int chunk, float momentum) {
   FOR_EACH_LINE(1) FOR_EACH_VECTOR {
@@ -46,13 +57,13 @@ kernel void batch_norm_moments(TENSOR(x), TENSOR(parts), TENSOR(mean), TENSOR(va
 // The next three kernels give a work-item a chunk of lines, so that it takes each square root once.
 #define INVERSE_DEVIATION rsqrt(load_lanes(AT(variance, 0)) + epsilon)
 
-kernel void batch_norm(TENSOR(x), TENSOR(mean), TENSOR(variance), TENSOR(gain), TENSOR(bias), TENSOR(y), int lines,
+kernel void batch_norm(EPILOGUE, TENSOR(x), TENSOR(mean), TENSOR(variance), TENSOR(gain), TENSOR(bias), int lines,
                        int channels, int chunk, float epsilon) {
   FOR_EACH_LINE((lines - 1) / chunk + 1) FOR_EACH_VECTOR {
     const Lanes centre = load_lanes(AT(mean, 0)), offset = load_lanes(AT(bias, 0));
     const Lanes scale = load_lanes(AT(gain, 0)) * INVERSE_DEVIATION;
     for (int i = line * chunk; i < min(lines, (line + 1) * chunk); ++i) {
-      store_lanes((load_lanes(AT(x, i)) - centre) * scale + offset, AT(y, i));
+      FINISH((load_lanes(AT(x, i)) - centre) * scale + offset, i * channels + channel);
     }
   }
 }

@@ -1,22 +1,49 @@
 // One body for both kernel styles, for layers that walk a tensor as [lines][channels] in vectors of LANES channels.
-// The host's LineKernels (nn/src/line_kernels.hpp) chooses LANES, which divides the channels, and the grid.
+// The host's LineKernels (nn/src/layers/line_kernels.hpp) chooses LANES, which divides the channels, and the grid.
 #include "nn/tensor.cl"
 
 #if LANES == 1
 typedef float Lanes;
 typedef int LaneInts;
 typedef uint LaneWords;
-#define load_lanes(at) (*(at))
-#define store_lanes(values, at) (*(at) = (values))
+#define load_unaligned(at) (*(at))
 #else
 #define LINES_PASTE(name, lanes) name##lanes
 #define LINES_VECTOR(name, lanes) LINES_PASTE(name, lanes)
 typedef LINES_VECTOR(float, LANES) Lanes;
 typedef LINES_VECTOR(int, LANES) LaneInts;
 typedef LINES_VECTOR(uint, LANES) LaneWords;
-#define load_lanes(at) LINES_VECTOR(vload, LANES)(0, at)
-#define store_lanes(values, at) LINES_VECTOR(vstore, LANES)(values, 0, at)
+#define load_unaligned(at) LINES_VECTOR(vload, LANES)(0, at)
 #endif
+
+// Every tensor starts on a multiple of LANES floats. A GPU moves a vector in one access only if its type says so.
+#if CPU_STYLE && LANES > 1
+#define load_lanes(at) load_unaligned(at)
+#define store_lanes(values, at) LINES_VECTOR(vstore, LANES)(values, 0, at)
+#else
+#define load_lanes(at) (*(global const Lanes*)(at))
+#define store_lanes(values, at) (*(global Lanes*)(at) = (values))
+#endif
+
+static inline float lanes_total(Lanes values) {
+#if LANES == 16
+  const float8 eight = values.lo + values.hi;
+#elif LANES == 8
+  const float8 eight = values;
+#endif
+#if LANES >= 8
+  const float4 four = eight.lo + eight.hi;
+#elif LANES == 4
+  const float4 four = values;
+#endif
+#if LANES >= 4
+  return (four.x + four.z) + (four.y + four.w);
+#elif LANES == 2
+  return values.x + values.y;
+#else
+  return values;
+#endif
+}
 
 #define THIS_AGENT(name) AGENT(name, get_global_id(1))
 

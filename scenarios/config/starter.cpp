@@ -178,7 +178,7 @@ std::string starter_scenario(const std::vector<std::filesystem::path>& paths,
                      {"agent.atoms", "points of the return distribution, from vmin to vmax"},
                      {"agent.vmin", "in basis points; auto is fitted to the training part"},
                      {"agent.vmax", ""},
-                     {"network.encoder", "or mlp, conv, resnet"},
+                     {"network.encoder", "or mlp, conv, resnet, gru"},
                      {"training.updates", ""}};
   fit_data(scenario, symbols, notes);
   fit_features(scenario, **std::ranges::max_element(histories, {}, &env::Bars::size), notes);

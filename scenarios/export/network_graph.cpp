@@ -64,6 +64,8 @@ class NetworkWriter {
         return graph_->reshape(x, dims(1, layer.input.size()));
       case nn::LayerKind::last:
         return newest(x, layer.input.steps, 1);
+      case nn::LayerKind::gru:
+        return gru(layer, x);
     }
     throw Error("the layer " + layer.name + " has no ONNX form");
   }
@@ -160,6 +162,28 @@ class NetworkWriter {
     return steps_first(layer,
                        graph_->node(operation, {channels_first(layer, x, steps_read(layer, 1))},
                                     {{"kernel_shape", dims(layer.spec.kernel)}, {"strides", dims(layer.spec.stride)}}));
+  }
+
+  /// A GRU's matrix or bias as [1][3 * width][rows], with the update gate before the reset gate.
+  Value gates_first(const std::string& name, std::size_t rows, std::size_t width) {
+    const Value gates = graph_->reshape(parameter(name), dims(rows, 3, width));
+    const Value ordered = graph_->node("Gather", {gates, graph_->integers({1, 0, 2})}, {{"axis", 1}});
+    return graph_->transpose(graph_->reshape(ordered, dims(1, rows, 3 * width)), {0, 2, 1});
+  }
+
+  Value gru(const nn::NamedLayer& layer, const Value& x) {
+    const auto [steps, channels] = layer.input;
+    const std::size_t width = layer.spec.width;
+    const Value biases = graph_->node(
+        "Concat",
+        {gates_first(layer.name + ".input.bias", 1, width), gates_first(layer.name + ".state.bias", 1, width)},
+        {{"axis", 1}});
+    const Value states = graph_->node(
+        "GRU",
+        {graph_->reshape(x, dims(steps, 1, channels)), gates_first(layer.name + ".input.weight", channels, width),
+         gates_first(layer.name + ".state.weight", width, width), graph_->reshape(biases, dims(1, 6 * width))},
+        {{"hidden_size", static_cast<std::int64_t>(width)}, {"linear_before_reset", 1}});
+    return graph_->reshape(states, dims(steps, width));
   }
 
   /// [steps][steps]: 0 where a step may attend, and far below any score elsewhere. Computed, not stored, because a long

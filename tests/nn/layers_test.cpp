@@ -161,7 +161,8 @@ TEST_CASE("a list of layers that cannot be built is refused at its place", "[lay
 }
 
 TEST_CASE("the next-token network holds every parameter of the encoder", "[layers]") {
-  const auto kind = GENERATE(EncoderKind::attention, EncoderKind::mlp, EncoderKind::conv, EncoderKind::resnet);
+  const auto kind =
+      GENERATE(EncoderKind::attention, EncoderKind::mlp, EncoderKind::conv, EncoderKind::resnet, EncoderKind::gru);
   const bool causal = GENERATE(true, false);
   const NetworkSpec spec{
       .window = 8, .features = 3, .encoder = {.kind = kind, .causal = causal, .dropout = 0.1}, .head = {.outputs = 2}};

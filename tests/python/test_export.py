@@ -35,6 +35,7 @@ POLICIES = {
     "mlp": {"network": {"encoder": "mlp", "hidden": [12, 9]}, "agent": {"algorithm": "quantile", "dueling": True}},
     "conv": {"network": {"encoder": "conv", "blocks": 3}, "agent": {"algorithm": "dqn"}},
     "resnet": {"network": {"encoder": "resnet", "dropout": 0.1}, "market": {"long_only": True}},
+    "gru": {"network": {"encoder": "gru", "dropout": 0.1}},
     "layers": {"network": {"encoder": "layers", "layers": EVERY_LAYER}},
     "forecast": {"features": EVERY_FEATURE, "market": {"stop_loss": {"atr": 2}}, "agent": {"forecast": True}},
 }

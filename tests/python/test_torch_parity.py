@@ -56,6 +56,17 @@ def resnet(p, x, training, network):
     return F.relu(dense(p, "encoder.dense0", x.mT.flatten(1)))
 
 
+def gru(p, x, training, network):
+    for block in (f"encoder.gru{index}" for index in range(network["blocks"])):
+        weights = {
+            f"{kind}_{theirs}_l0": p[f"{block}.{ours}.{kind}"].t()
+            for kind in ("weight", "bias")
+            for ours, theirs in (("input", "ih"), ("state", "hh"))
+        }
+        x = torch.func.functional_call(torch.nn.GRU(x.shape[-1], network["width"], batch_first=True), weights, x)[0]
+    return x[:, -1]
+
+
 def listed(p, x, training, network):
     x = F.leaky_relu(conv(p, "encoder.layer0", x.mT, 4, stride=2))
     x = F.max_pool1d(x, 2, 1)
@@ -81,6 +92,7 @@ CASES = {
         "adam",
     ),
     "resnet": (resnet, RESNET, "adamw"),
+    "gru": (gru, {"encoder": "gru", "width": 16, "blocks": 2}, "adamw"),
     "layers": (listed, {"layers": LAYERS}, "sgd"),
 }
 

@@ -36,7 +36,7 @@ static void run_weight_gradient(global const Op* op, const Chunk* chunk) {
   p.a_step = op->channels;
   p.addend = chunk->accumulate ? p.c : 0;
   product(&p, chunk->scratch);
-  sum_rows(p.b, p.columns, p.depth, p.columns, chunk->out[1], chunk->accumulate);
+  if (chunk->out[1]) sum_rows(p.b, p.columns, p.depth, p.columns, chunk->out[1], chunk->accumulate);
 }
 
 static void run_norm_backward(global const Op* op, const Chunk* chunk) {

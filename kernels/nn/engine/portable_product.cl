@@ -156,5 +156,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void products(ENGINE_A
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (k < right.rows);
   if (inside) finish(task.op, operands, sums, row + 4 * down, column + 4 * across, rows - row - 4 * down);
-  if (sums_bias && item < right.columns) operands->out[1][column + item] = bias_sum;
+  if (sums_bias && item < right.columns && operands->out[1]) operands->out[1][column + item] = bias_sum;
 }

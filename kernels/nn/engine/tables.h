@@ -27,7 +27,7 @@ typedef enum Space {
 typedef enum OpKind {
   OP_WINDOWS,           // series, window ends -> [in]
   OP_PRODUCT,           // [in], matrix, bias?, addend?, factor? -> [out], slope?
-  OP_WEIGHT_GRADIENT,   // [in], [out] -> the matrix's gradient, the bias's
+  OP_WEIGHT_GRADIENT,   // [in], [out] -> the matrix's gradient, the bias's?
   OP_ACTIVATE,          // [in] -> [in], slope?
   OP_ADD,               // [in], [in] -> [in]
   OP_MULTIPLY,          // [in], [in] -> [in]

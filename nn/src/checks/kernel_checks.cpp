@@ -1,4 +1,5 @@
 #include "barq/nn/checks.hpp"
+#include "bf16/checks.hpp"
 #include "checks/layer_checks.hpp"
 #include "checks/network_trial.hpp"
 #include "tensor_core/checks.hpp"
@@ -34,6 +35,7 @@ std::vector<kernels::Check> check_kernels(const kernels::Device& device) {
 
   append(check_layers_and_training(device));
   append(tensor_core::check_engine(device));
+  append(bf16::check_engine(device));
   return checks;
 }
 

@@ -14,14 +14,6 @@
 namespace barq::nn {
 namespace {
 
-struct LayerAndTwin {
-  std::string name;
-  std::function<LayerPtr(ParameterLayout&, Shape)> make;
-  std::function<plain::Rows(const plain::Rows&, const plain::Arena&)> twin;
-  bool reads_tokens = false;  // Otherwise a dense layer comes first, whose gradient shows the input's.
-};
-
-constexpr Shape checked_input{7, 3};
 constexpr std::size_t checked_agents = 2;
 constexpr RowCounts checked_rows{.trained = 5, .inferred = 2, .frozen = 2};
 constexpr std::size_t checked_tokens = 5;
@@ -30,14 +22,14 @@ constexpr std::size_t checked_tokens = 5;
 class LayerTrial {
  public:
   LayerTrial(const LayerAndTwin& layer, std::size_t channels) : layer_(&layer) {
-    network_.encoder = Sequence(checked_input);
-    if (!layer.reads_tokens) network_.encoder.add(dense(network_.layout, "lift", checked_input, {.outputs = channels}));
+    network_.encoder = Sequence(layer_->input);
+    if (!layer.reads_tokens) network_.encoder.add(dense(network_.layout, "lift", layer_->input, {.outputs = channels}));
     network_.encoder.add(layer.make(network_.layout, network_.encoder.output_shape()));
     for (std::size_t agent = 0; agent < checked_agents; ++agent) {
       add_arena(online_);
       add_arena(frozen_);
     }
-    series_.resize(checked_agents * checked_rows.total() * checked_input.size());
+    series_.resize(checked_agents * checked_rows.total() * layer_->input.size());
     for (float& value : series_) {
       value = layer.reads_tokens ? static_cast<float>(random_.below(checked_tokens + 2)) - 1 : draw();
     }
@@ -48,7 +40,7 @@ class LayerTrial {
   std::vector<kernels::Check> run(const kernels::Device& device) const {
     std::vector<std::int32_t> ends(checked_agents * checked_rows.total());
     for (std::size_t i = 0; i < ends.size(); ++i)
-      ends[i] = static_cast<std::int32_t>((i + 1) * checked_input.steps - 1);
+      ends[i] = static_cast<std::int32_t>((i + 1) * layer_->input.steps - 1);
     const Batch batch{.agents = checked_agents,
                       .rows = checked_rows,
                       .series = {device, series_},
@@ -84,7 +76,7 @@ class LayerTrial {
     all.resize(first + network_.layout.size());
     for (const Parameter& parameter : network_.layout.entries()) {
       std::generate_n(&all[first + parameter.offset], parameter.count,
-                      [&] { return parameter.trained ? draw() : 0.5F + std::abs(draw()); });
+                      [&] { return parameter.trained ? layer_->weight_scale * draw() : 0.5F + std::abs(draw()); });
     }
   }
 
@@ -94,8 +86,8 @@ class LayerTrial {
   }
 
   plain::Rows twin(const plain::Arena& weights, std::size_t agent, std::size_t first_row, std::size_t count) const {
-    const float* first = &series_[(agent * checked_rows.total() + first_row) * checked_input.size()];
-    const plain::Rows rows{count, checked_input, {first, first + count * checked_input.size()}};
+    const float* first = &series_[(agent * checked_rows.total() + first_row) * layer_->input.size()];
+    const plain::Rows rows{count, layer_->input, {first, first + count * layer_->input.size()}};
     return layer_->twin(layer_->reads_tokens ? rows : plain::conv(rows, weights, "lift", {.kernel = 1}), weights);
   }
 
@@ -158,6 +150,11 @@ plain::Rows plain_residual_norm(const plain::Rows& rows, const plain::Arena& are
 
 }  // namespace
 
+std::vector<kernels::Check> check_layer(const kernels::Device& device, const LayerAndTwin& layer,
+                                        std::size_t channels) {
+  return LayerTrial(layer, channels).run(device);
+}
+
 std::vector<kernels::Check> check_layers(const kernels::Device& device, std::size_t channels) {
   const std::vector<LayerAndTwin> layers{
       conv_and_twin("dilated conv", {.kernel = 3, .dilation = 4}),
@@ -170,6 +167,10 @@ std::vector<kernels::Check> check_layers(const kernels::Device& device, std::siz
       {"residual", residual_norm, plain_residual_norm},
       {"dropout", [](auto& layout, Shape input) { return dropout(layout, "drop", input, 0.3); },
        [](const auto& rows, const auto& arena) { return plain::dropout(rows, arena, "drop", 0.3); }},
+      {.name = "gru",
+       .make = [=](auto& layout, Shape input) { return gru(layout, "gru", input, channels); },
+       .twin = [](const auto& rows, const auto& arena) { return plain::gru(rows, arena, "gru"); },
+       .weight_scale = 0.4F},
       {"embedding",
        [=](auto& layout, Shape input) { return embedding(layout, "table", input, checked_tokens, channels); },
        [](const auto& rows, const auto& arena) { return plain::embedding(rows, arena, "table"); }, true}};
@@ -188,12 +189,13 @@ std::vector<kernels::Check> check_stacked_layers(const kernels::Device& device) 
     stack->add(dropout(layout, "drop", stack->output_shape(), 0.3));
     stack->add(max_pool(stack->output_shape(), 3, 2));
     stack->add(conv(layout, "conv", stack->output_shape(), {.kernel = 2}, {.outputs = 4}));
+    stack->add(gru(layout, "gru", stack->output_shape(), 3));
     return stack;
   };
   const auto twin = [](const plain::Rows& rows, const plain::Arena& arena) {
     const plain::Rows normalised = plain::batch_norm(plain::embedding(rows, arena, "table"), arena, "norm");
     const plain::Rows pooled = plain::pool(plain::dropout(normalised, arena, "drop", 0.3), 3, 2, true);
-    return plain::conv(pooled, arena, "conv", {.kernel = 2});
+    return plain::gru(plain::conv(pooled, arena, "conv", {.kernel = 2}), arena, "gru");
   };
   const LayerAndTwin stack{"stacked layers", make, twin, true};
   return LayerTrial(stack, 0).run(device);

@@ -55,8 +55,8 @@ NetworkTrial::NetworkTrial(Network network, Twin twin, RowCounts rows, std::size
   }
 }
 
-NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const kernels::Defines& overrides,
-                                        int runs) const {
+NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const kernels::Defines& overrides, int runs,
+                                        Precision precision) const {
   const auto joined = [&]<typename T>(std::vector<T> Agent::*member) {
     std::vector<T> all;
     for (const Agent& agent : agents_) all.insert(all.end(), (agent.*member).begin(), (agent.*member).end());
@@ -71,7 +71,7 @@ NetworkTrial::Results NetworkTrial::run(const kernels::Device& device, const ker
                     joined(&Agent::output_gradients)};
   const Weights weights{
       joined(&Agent::online), joined(&Agent::frozen), {device, agents_.size() * network_.layout.size()}};
-  const auto engine = make_layer_engine(device, network_, batch, weights, overrides);
+  const auto engine = make_layer_engine(device, network_, batch, weights, overrides, precision);
   kernels::Plan plan(device);
   engine->record_forward(plan);
   engine->record_backward(plan);

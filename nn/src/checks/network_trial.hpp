@@ -26,7 +26,8 @@ class NetworkTrial {
   NetworkTrial(const NetworkSpec& spec, RowCounts rows, std::size_t agents, std::size_t first_agent = 0);
 
   /// Runs forward and backward. A second run shows any reliance on fresh memory.
-  Results run(const kernels::Device& device, const kernels::Defines& overrides = {}, int runs = 2) const;
+  Results run(const kernels::Device& device, const kernels::Defines& overrides = {}, int runs = 2,
+              Precision precision = Precision::fp32) const;
 
   /// The outputs against the twin's, and the worst of the parameters' gradients against its finite differences.
   std::vector<kernels::Check> check(const std::string& name, const Results& results) const;

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "barq/kernels/random.hpp"
+#include "checks/plain_network.hpp"
 
 namespace barq::nn::plain {
 namespace {
@@ -101,6 +102,28 @@ Rows embedding(const Rows& input, const Arena& arena, const std::string& name) {
     for (std::size_t token = 0; token < tokens; ++token) {
       if (input.values[i] != static_cast<double>(token)) continue;
       std::copy_n(&arena[name][token * width], width, &output.values[i * width]);
+    }
+  }
+  return output;
+}
+
+Rows gru(const Rows& input, const Arena& arena, const std::string& name) {
+  const Rows own = dense(input, arena, name + ".input");
+  const std::size_t width = own.shape.channels / 3;
+  Rows output{input.count, {input.shape.steps, width}};
+  Rows state{input.count, {1, width}};
+  for (std::size_t step = 0; step < input.shape.steps; ++step) {
+    const Rows carried = dense(state, arena, name + ".state");
+    for (std::size_t row = 0; row < input.count; ++row) {
+      const auto gate = [&](std::size_t at) {
+        return 1 / (1 + std::exp(-own.at(row, step, at) - carried.at(row, 0, at)));
+      };
+      for (std::size_t unit = 0; unit < width; ++unit) {
+        const std::size_t third = 2 * width + unit;
+        const double candidate = std::tanh(own.at(row, step, third) + gate(unit) * carried.at(row, 0, third));
+        output.at(row, step, unit) = state.at(row, 0, unit) =
+            std::lerp(candidate, state.at(row, 0, unit), gate(width + unit));
+      }
     }
   }
   return output;

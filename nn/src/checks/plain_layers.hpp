@@ -40,5 +40,6 @@ Rows pool(const Rows& input, std::size_t kernel, std::size_t stride, bool larges
 Rows batch_norm(Rows rows, const Arena& arena, const std::string& name);
 Rows dropout(Rows rows, const Arena& arena, const std::string& name, double rate);
 Rows embedding(const Rows& input, const Arena& arena, const std::string& name);
+Rows gru(const Rows& input, const Arena& arena, const std::string& name);
 
 }  // namespace barq::nn::plain

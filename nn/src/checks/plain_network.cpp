@@ -29,11 +29,6 @@ double activated(double x, Activation kind) {
   }
 }
 
-Rows summed(Rows first, const Rows& second) {
-  std::transform(first.values.begin(), first.values.end(), second.values.begin(), first.values.begin(), std::plus<>());
-  return first;
-}
-
 Rows self_attention(const Rows& input, const Arena& arena, const std::string& name, const AttentionSettings& settings) {
   const Rows shares = attention_shares(input, arena, name, settings);
   const Rows keys_and_values = dense(input, arena, name + ".key_value");
@@ -54,9 +49,15 @@ Rows self_attention(const Rows& input, const Arena& arena, const std::string& na
 
 }  // namespace
 
+Rows summed(Rows first, const Rows& second) {
+  std::transform(first.values.begin(), first.values.end(), second.values.begin(), first.values.begin(), std::plus<>());
+  return first;
+}
+
 Rows dense(const Rows& input, const Arena& arena, const std::string& name) {
   const auto weight = arena[name + ".weight"];
-  const auto bias = arena[name + ".bias"];
+  const std::vector<double> zeros(weight.size() / input.shape.channels);
+  const auto bias = arena.layout->find(name + ".bias") != nullptr ? arena[name + ".bias"] : std::span(zeros);
   const std::size_t inputs = input.shape.channels;
   Rows output{input.count, {input.shape.steps, bias.size()}};
   for (std::size_t step = 0; step < input.count * input.shape.steps; ++step) {

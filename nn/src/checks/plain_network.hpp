@@ -8,6 +8,7 @@
 // The forward passes of core_layers.hpp on the host, in double precision and written for reading.
 namespace barq::nn::plain {
 
+Rows summed(Rows first, const Rows& second);
 Rows dense(const Rows& input, const Arena& arena, const std::string& name);
 Rows activation(Rows rows, Activation kind);
 Rows layer_norm(Rows rows, const Arena& arena, const std::string& name);

@@ -20,9 +20,17 @@ int Graph::add(const Value& value) {
   return static_cast<int>(values.size()) - 1;
 }
 
+Op custom_op(CustomLaunch launch) {
+  Op op{.launch = std::make_shared<const CustomLaunch>(std::move(launch))};
+  for (const LaunchArgument& argument : op.launch->arguments) {
+    if (const auto* tensor = std::get_if<Tensor>(&argument)) op.outputs.push_back(tensor->id);
+  }
+  return op;
+}
+
 void record(Pass pass, Op op) {
   const bool reads_other_shape =
-      op.kind == OP_CUSTOM || op.kind == OP_WINDOWS || op.kind == OP_JOIN || op.kind == OP_JOIN_BACKWARD;
+      op.patches || op.kind == OP_CUSTOM || op.kind == OP_WINDOWS || op.kind == OP_JOIN || op.kind == OP_JOIN_BACKWARD;
   if (!reads_other_shape) {
     const std::size_t given = op.inputs[0] == no_value ? 0 : pass.graph().value(op.inputs[0]).count / pass.rows();
     if (given != op.steps * op.channels) {
@@ -71,11 +79,7 @@ Tensor Pass::gradient(const Parameter& parameter) const {
 
 void Pass::launch(const kernels::Program& program, const std::string& kernel, const kernels::Grid& grid,
                   const std::vector<LaunchArgument>& arguments, const std::string& label) const {
-  Op op{.launch = std::make_shared<const CustomLaunch>(CustomLaunch{program, kernel, grid, arguments, label})};
-  for (const LaunchArgument& argument : arguments) {
-    if (const auto* tensor = std::get_if<Tensor>(&argument)) op.outputs.push_back(tensor->id);
-  }
-  record(*this, std::move(op));
+  record(*this, custom_op({program, kernel, grid, arguments, label}));
 }
 
 Tensor Pass::add(const Tensor& first, const Tensor& second) const {

@@ -36,10 +36,14 @@ struct CustomLaunch {
   kernels::Grid grid;
   std::vector<LaunchArgument> arguments;
   std::string label;
+  bool has_epilogue = false;  ///< Whether the kernel starts with the EPILOGUE of nn/epilogue.cl.
 };
 
 /// When an op runs: in the forward plan, the first two, and in the backward plan, the others.
-enum class Phase { prepare, forward, backward, reduce };
+/// `accumulate` is for launches that add to finished gradients.
+enum class Phase { prepare, forward, backward, reduce, accumulate };
+
+struct Patches;
 
 /// nn/engine/tables.h says what each kind computes, and what the sizes mean.
 struct Op {
@@ -59,6 +63,7 @@ struct Op {
   float epsilon = 0;
   std::string label;
   std::shared_ptr<const CustomLaunch> launch;
+  std::shared_ptr<const Patches> patches;  ///< bf16: the first input is an image, whose patches are the steps.
 
   std::size_t rows = 0;
   std::size_t group = 0;
@@ -87,6 +92,8 @@ class Graph {
   std::vector<Op> ops;
   Phase phase = Phase::forward;  ///< Of the ops being recorded.
   bool needs_keys = false;       ///< Whether attention must make its keys even where it could do without.
+  bool saves_memory = false;     ///< Whether to save memory rather than launches, however small the work.
+  bool bf16 = false;             ///< Whether products and attention go to the kernels of nn/bf16.
 
   int add(const Value& value);
   Value& value(int id) { return values.at(static_cast<std::size_t>(id)); }
@@ -96,7 +103,10 @@ class Graph {
 /// Appends an op over the pass's rows.
 void record(Pass pass, Op op);
 
-/// Folds activations, sums and slopes into the product or norm that feeds them.
+/// An op that names the launch's tensors.
+Op custom_op(CustomLaunch launch);
+
+/// Folds activations, sums and slopes into the product, norm or epilogue that feeds them.
 void fuse_ops(Graph& graph);
 
 }  // namespace barq::nn

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "bf16/lowering.hpp"
 #include "engine/jobs.hpp"
 
 namespace barq::nn {
@@ -178,6 +179,7 @@ class LaunchBinder {
 
 GraphPlans compile_graph(Graph graph, const Batch& batch, const Weights& weights, const kernels::Defines& overrides) {
   fuse_ops(graph);
+  if (graph.bf16) bf16::lower(graph);
   const std::vector<Stage> stages = plan_stages(graph);
   const MemorySizes sizes = place_values(graph, stages);
   LaunchBinder binder(graph, stages, sizes, batch, weights, overrides);

@@ -11,9 +11,9 @@ namespace {
 
 class LayerEngine final : public Engine {
  public:
-  explicit LayerEngine(GraphPlans plans) : plans_(std::move(plans)) {}
+  LayerEngine(GraphPlans plans, std::string_view name) : plans_(std::move(plans)), name_(name) {}
 
-  std::string name() const override { return std::string(to_string(plans_.forward.device().style())); }
+  std::string name() const override { return name_; }
   void record_forward(kernels::Plan& plan) const override { plan.append(plans_.forward); }
   void record_backward(kernels::Plan& plan) const override { plan.append(plans_.backward); }
   void weights_changed() const override {}
@@ -25,6 +25,7 @@ class LayerEngine final : public Engine {
 
  private:
   GraphPlans plans_;
+  std::string name_;
 };
 
 void require_elements(const char* name, std::size_t found, std::size_t needed) {
@@ -109,9 +110,12 @@ void record_group(Pass pass, const Network& network, const Batch& batch) {
 }  // namespace
 
 std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const Network& network, const Batch& batch,
-                                          const Weights& weights, const kernels::Defines& overrides) {
+                                          const Weights& weights, const kernels::Defines& overrides,
+                                          Precision precision) {
   check_engine_shapes(network, batch, weights);
   Graph graph{device, batch.agents, network.layout.size()};
+  graph.bf16 = precision == Precision::bf16;
+  const std::string_view name = graph.bf16 ? "bf16" : to_string(device.style());
   const RowCounts& rows = batch.rows;
   // The trained rows come last, so that what they keep can take the memory that the others are done with.
   for (const RowGroup& group : {RowGroup{rows.trained, rows.inferred, SPACE_ONLINE, false},
@@ -121,7 +125,7 @@ std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const N
     graph.groups.push_back(group);
     record_group({graph, graph.groups.size() - 1}, network, batch);
   }
-  return std::make_unique<LayerEngine>(compile_graph(std::move(graph), batch, weights, overrides));
+  return std::make_unique<LayerEngine>(compile_graph(std::move(graph), batch, weights, overrides), name);
 }
 
 std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,

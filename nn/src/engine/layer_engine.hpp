@@ -11,7 +11,9 @@ std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const N
                                           const Weights& weights);
 
 /// `overrides` replace the defines that the engine chooses for the device, so that tests reach every variant.
+/// Precision::bf16 needs the portable style.
 std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const Network& network, const Batch& batch,
-                                          const Weights& weights, const kernels::Defines& overrides);
+                                          const Weights& weights, const kernels::Defines& overrides,
+                                          Precision precision = Precision::fp32);
 
 }  // namespace barq::nn

@@ -23,7 +23,6 @@ std::unique_ptr<Engine> make_fastest_engine(const kernels::Device& device, const
                                             const Weights& weights, std::span<const std::size_t> budgets,
                                             std::vector<Warning>* warnings) {
   try {
-    if (const auto objection = tensor_core::shape_objection(spec)) throw Error(*objection);
     if (!device.is_dry_run() && !tensor_core::check_instructions(device).passed()) {
       throw Error("a test product came out wrong. Update the driver");
     }
@@ -40,6 +39,9 @@ std::unique_ptr<Engine> make_engine(const kernels::Device& device, const Network
                                     const Weights& weights, Precision precision, std::vector<Warning>* warnings) {
   validate(spec);
   if (precision != Precision::fp32 && tensor_core::has_tensor_cores(device.info())) {
+    if (tensor_core::shape_objection(spec)) {
+      return make_engine(device, build_network(spec), batch, weights, precision, warnings);
+    }
     const std::array budgets{device.info().local_memory_bytes, tensor_core::least_local_budget};
     return make_fastest_engine(device, spec, batch, weights, budgets, warnings);
   }

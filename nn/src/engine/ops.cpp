@@ -1,5 +1,7 @@
 #include "engine/ops.hpp"
 
+#include <algorithm>
+
 namespace barq::nn {
 
 Tensor slice(Pass pass, const Tensor& input, std::ptrdiff_t first, Shape shape) {
@@ -28,6 +30,41 @@ Tensor transposed_matrix(Pass pass, const Parameter& matrix) {
   op.phase = Phase::prepare;
   pass.graph().ops.push_back(op);
   return transposed;
+}
+
+Tensor matrix_product(Pass pass, const Tensor& input, Shape from, const Tensor& matrix, const Tensor& bias, Shape to,
+                      const std::string& label) {
+  const Tensor output = pass.tensor(to);
+  Op op = op_on(OP_PRODUCT, from, {input.id, matrix.id, bias.id, no_value, no_value}, {output.id});
+  op.width = to.channels;
+  op.label = label;
+  record(pass, op);
+  return output;
+}
+
+void record_weight_gradient(Pass pass, const Tensor& input, Shape from, const Tensor& output_gradient,
+                            const Parameter& matrix, const std::optional<Parameter>& bias) {
+  Op op = op_on(OP_WEIGHT_GRADIENT, from, {input.id, output_gradient.id},
+                {pass.gradient(matrix).id, bias ? pass.gradient(*bias).id : no_value});
+  op.width = matrix.shape[1];
+  op.label = matrix.name.substr(0, matrix.name.rfind(".weight"));
+  record(pass, op);
+}
+
+bool has_gradient(Pass pass, const Parameter& parameter) {
+  const std::vector<Value>& values = pass.graph().values;
+  return std::any_of(values.begin(), values.end(), [&](const Value& value) {
+    return value.space == SPACE_GRADIENTS && value.offset == parameter.offset;
+  });
+}
+
+Op sum_of_parts(int parts, std::size_t count, int sum, std::size_t size) {
+  return {.kind = OP_SUM_ROWS,
+          .inputs = {parts},
+          .outputs = {sum},
+          .channels = size,
+          .rows = count,
+          .phase = Phase::reduce};
 }
 
 Tensor gather_windows(Pass pass, Shape window, const Batch& batch) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "barq/nn/layer.hpp"
 #include "engine/graph.hpp"
 
@@ -14,6 +16,20 @@ Value batch_value(Pass pass, Space space, std::size_t row_size, std::size_t agen
 
 /// The transpose of a matrix of weights, made at the start of each forward pass.
 Tensor transposed_matrix(Pass pass, const Parameter& matrix);
+
+/// A new tensor of shape `to`: each step of `input` times `matrix`, plus `bias` unless that is empty.
+Tensor matrix_product(Pass pass, const Tensor& input, Shape from, const Tensor& matrix, const Tensor& bias, Shape to,
+                      const std::string& label);
+
+/// The gradients of such a product's matrix and bias.
+void record_weight_gradient(Pass pass, const Tensor& input, Shape from, const Tensor& output_gradient,
+                            const Parameter& matrix, const std::optional<Parameter>& bias);
+
+/// Whether a layer has already asked for the parameter's gradient.
+bool has_gradient(Pass pass, const Parameter& parameter);
+
+/// The op that sums the value `parts`, [count][size], after the backward pass.
+Op sum_of_parts(int parts, std::size_t count, int sum, std::size_t size);
 
 /// The windows that the pass's rows name.
 Tensor gather_windows(Pass pass, Shape window, const Batch& batch);

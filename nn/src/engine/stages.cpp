@@ -78,12 +78,13 @@ std::size_t largest_value(const Graph& graph) {
 
 bool has_memory_to_spare(const Graph& graph) {
   const kernels::DeviceInfo& device = graph.device.info();
-  return device.has_own_memory && sizeof(float) * largest_value(graph) <= device.memory_bytes / 128;
+  return !graph.saves_memory && device.has_own_memory &&
+         sizeof(float) * largest_value(graph) <= device.memory_bytes / 128;
 }
 
 }  // namespace
 
-bool is_launch_bound(const Graph& graph) { return largest_value(graph) <= std::size_t{6} << 20; }
+bool is_launch_bound(const Graph& graph) { return !graph.saves_memory && largest_value(graph) <= std::size_t{6} << 20; }
 
 std::vector<Stage> plan_stages(Graph& graph) {
   std::stable_sort(graph.ops.begin(), graph.ops.end(), [](const Op& a, const Op& b) { return a.phase < b.phase; });

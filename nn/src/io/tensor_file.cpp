@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -16,18 +15,15 @@
 
 #include "barq/kernels/error.hpp"
 #include "base/atomic_file.hpp"
+#include "io/safetensors.hpp"
 
 namespace barq::nn {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
-
-// A file is the header's length, the header and the data. The checksum's digits lie at a fixed place in the header.
-constexpr std::size_t length_bytes = 8;
+// The checksum's digits lie at a fixed place in the header.
 constexpr std::string_view header_start = R"({"__metadata__":{"checksum":")";
 constexpr std::size_t digits_begin = length_bytes + header_start.size();
 constexpr std::size_t digits_end = digits_begin + 16;
-constexpr std::size_t longest_header = 100'000'000;  // safetensors' own limit
 constexpr std::string_view note_prefix = "note.";
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -74,14 +70,6 @@ std::string make_header(const TensorFile& file, const FileKind& kind) {
   if (length > longest_header) throw Error(fmt::format("a {}'s notes take over 100 MB. Shorten them", kind.name));
   std::memcpy(header.data(), &length, length_bytes);
   return header;
-}
-
-std::vector<std::size_t> header_counts(const nlohmann::json& list) {
-  if (!list.is_array() ||
-      !std::all_of(list.begin(), list.end(), [](auto& item) { return item.is_number_unsigned(); })) {
-    throw InputError("a shape or an offset is not a list of counts");
-  }
-  return list.get<std::vector<std::size_t>>();
 }
 
 TensorView locate_tensor(const std::string& name, const nlohmann::json& entry, std::span<const std::byte> data) {

@@ -11,6 +11,7 @@ namespace {
 struct NormLaunches {
   static constexpr std::size_t chunk = 32;
 
+  Pass pass;
   LineKernels lines;
   std::size_t count;  // of lines
   std::size_t channels;
@@ -21,14 +22,25 @@ struct NormLaunches {
     lines.launch(kernel, chunks(), chunk, arguments(tensors, last));
   }
 
-  void on_channels(const std::string& kernel, const std::vector<Tensor>& tensors,
-                   std::optional<float> last = {}) const {
-    lines.launch(kernel, 1, 1, arguments(tensors, last));
+  /// The first of `tensors` is the chunks' sums.
+  void on_channels(const std::string& kernel, std::vector<Tensor> tensors, std::optional<float> last = {}) const {
+    constexpr std::size_t most_parts = 256;
+    std::size_t part_lines = chunk;
+    for (std::size_t parts = chunks(); parts > most_parts; parts = kernels::ceil_div(parts, chunk)) {
+      const std::size_t folded_lines = 2 * kernels::ceil_div(parts, chunk);
+      const Tensor folded = pass.scratch(folded_lines * channels);
+      lines.launch("batch_norm_fold", folded_lines, chunk,
+                   {tensors.front(), folded, int_argument(parts), int_argument(channels), int_argument(chunk)});
+      tensors.front() = folded;
+      part_lines *= chunk;
+    }
+    lines.launch(kernel, 1, 1, arguments(tensors, last, part_lines));
   }
 
-  std::vector<LaunchArgument> arguments(const std::vector<Tensor>& tensors, std::optional<float> last) const {
+  std::vector<LaunchArgument> arguments(const std::vector<Tensor>& tensors, std::optional<float> last,
+                                        std::size_t part_lines = chunk) const {
     std::vector<LaunchArgument> all(tensors.begin(), tensors.end());
-    for (const std::size_t size : {count, channels, chunk}) all.emplace_back(int_argument(size));
+    for (const std::size_t size : {count, channels, part_lines}) all.emplace_back(int_argument(size));
     if (last) all.emplace_back(kernels::Argument(*last));
     return all;
   }
@@ -46,21 +58,23 @@ class BatchNorm final : public Layer {
   Shape output_shape() const override { return shape_; }
 
   Recorded forward(Pass pass, const Tensor& input) const override {
+    require_input(gain_.name, input, shape_);
     const std::size_t channels = shape_.channels;
-    const NormLaunches launch{{pass, "nn/batch_norm.cl", channels}, pass.rows() * shape_.steps, channels};
+    const NormLaunches launch{pass, {pass, "nn/batch_norm.cl", channels}, pass.rows() * shape_.steps, channels};
     const Tensor mean = pass.training() ? pass.scratch(channels) : pass.weights(mean_);
     const Tensor variance = pass.training() ? pass.scratch(channels) : pass.weights(variance_);
     if (pass.training()) {
       const Tensor parts = pass.scratch(2 * launch.chunks() * channels);
       launch.on_chunks("batch_norm_sums", {input, parts});
       launch.on_channels("batch_norm_moments",
-                         {input, parts, mean, variance, pass.weights(mean_), pass.weights(variance_),
+                         {parts, input, mean, variance, pass.weights(mean_), pass.weights(variance_),
                           pass.gradient(mean_), pass.gradient(variance_)},
                          batch_norm_momentum);
     }
     const Tensor output = pass.tensor(shape_);
-    launch.on_chunks("batch_norm", {input, mean, variance, pass.weights(gain_), pass.weights(bias_), output},
-                     batch_norm_epsilon);
+    launch.lines.launch_into(
+        output, "batch_norm", launch.chunks(), NormLaunches::chunk,
+        launch.arguments({input, mean, variance, pass.weights(gain_), pass.weights(bias_)}, batch_norm_epsilon));
 
     return {output, [=, gain = gain_, bias = bias_, shape = shape_](const Tensor& slopes) {
               const Tensor parts = pass.scratch(2 * launch.chunks() * channels);

@@ -27,40 +27,30 @@ class DenseLayer final : public Layer {
         input_(input),
         output_{input.steps, settings.outputs},
         weight_(layout.add(name + ".weight", {input.channels, settings.outputs},
-                           Initial::matrix(settings.initialisation, input.channels, settings.outputs))),
-        bias_(layout.add(name + ".bias", {settings.outputs}, Initial::constant(0))) {}
+                           Initial::matrix(settings.initialisation, input.channels, settings.outputs))) {
+    if (settings.bias) bias_ = layout.add(name + ".bias", {settings.outputs}, Initial::constant(0));
+  }
 
   Shape output_shape() const override { return output_; }
   double flops() const override { return 2 * static_cast<double>(input_.size() * output_.channels); }
 
   Recorded forward(Pass pass, const Tensor& input) const override {
-    const Tensor output = product(pass, input, input_, pass.weights(weight_), pass.weights(bias_), output_);
+    const Tensor bias = bias_ ? pass.weights(*bias_) : Tensor{};
+    const Tensor output = matrix_product(pass, input, input_, pass.weights(weight_), bias, output_, name_);
     return {output, [=, this](const Tensor& output_gradient) {
-              Op op = op_on(OP_WEIGHT_GRADIENT, input_, {input.id, output_gradient.id},
-                            {pass.gradient(weight_).id, pass.gradient(bias_).id});
-              op.width = output_.channels;
-              op.label = name_;
-              record(pass, op);
+              record_weight_gradient(pass, input, input_, output_gradient, weight_, bias_);
               if (!input.wants_gradient) return Tensor{};
-              return product(pass, output_gradient, output_, transposed_matrix(pass, weight_), {}, input_);
+              return matrix_product(pass, output_gradient, output_, transposed_matrix(pass, weight_), {}, input_,
+                                    name_);
             }};
   }
 
  private:
-  Tensor product(Pass pass, const Tensor& input, Shape from, const Tensor& matrix, const Tensor& bias, Shape to) const {
-    const Tensor output = pass.tensor(to);
-    Op op = op_on(OP_PRODUCT, from, {input.id, matrix.id, bias.id, no_value, no_value}, {output.id});
-    op.width = to.channels;
-    op.label = name_;
-    record(pass, op);
-    return output;
-  }
-
   std::string name_;
   Shape input_;
   Shape output_;
   Parameter weight_;
-  Parameter bias_;
+  std::optional<Parameter> bias_;
 };
 
 // Training keeps the slope, which costs little beside the value, so that the backward pass only multiplies.
@@ -88,16 +78,17 @@ class ActivationLayer final : public SameShapeLayer {
 
 class LayerNormLayer final : public SameShapeLayer {
  public:
-  LayerNormLayer(ParameterLayout& layout, const std::string& name, Shape shape)
+  LayerNormLayer(ParameterLayout& layout, const std::string& name, Shape shape, float epsilon)
       : SameShapeLayer(shape),
         name_(name),
+        epsilon_(epsilon),
         gain_(layout.add(name + ".gain", {shape.channels}, Initial::constant(1))),
         bias_(layout.add(name + ".bias", {shape.channels}, Initial::constant(0))) {}
 
   Recorded forward(Pass pass, const Tensor& input) const override {
     const Tensor output = pass.tensor(output_shape());
     Op op = op_on(OP_NORM, output_shape(), {input.id, pass.weights(gain_).id, pass.weights(bias_).id}, {output.id});
-    op.epsilon = layer_norm_epsilon;
+    op.epsilon = epsilon_;
     op.label = name_;
     record(pass, op);
     return {output, [=, this](const Tensor& output_gradient) {
@@ -113,6 +104,7 @@ class LayerNormLayer final : public SameShapeLayer {
 
  private:
   std::string name_;
+  float epsilon_;
   Parameter gain_;
   Parameter bias_;
 };
@@ -208,7 +200,11 @@ LayerPtr dense(ParameterLayout& layout, const std::string& name, Shape input, co
 LayerPtr activation(Shape input, Activation kind) { return std::make_shared<ActivationLayer>(input, kind); }
 
 LayerPtr layer_norm(ParameterLayout& layout, const std::string& name, Shape input) {
-  return std::make_shared<LayerNormLayer>(layout, name, input);
+  return layer_norm(layout, name, input, layer_norm_epsilon);
+}
+
+LayerPtr layer_norm(ParameterLayout& layout, const std::string& name, Shape input, float epsilon) {
+  return std::make_shared<LayerNormLayer>(layout, name, input, epsilon);
 }
 
 LayerPtr positions(ParameterLayout& layout, const std::string& name, Shape input) {

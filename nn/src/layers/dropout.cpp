@@ -27,10 +27,10 @@ class Dropout final : public Layer {
       Tensor masked = pass.tensor(shape);
       masked.wants_gradient = values.wants_gradient;
       const std::size_t line_count = pass.rows() * shape.steps;
-      lines.launch("dropout", line_count, 1,
-                   {values, masked, key, count, next_count, int_argument(line_count), int_argument(shape.channels),
-                    kernels::Argument(static_cast<std::uint32_t>(rate * 0x1p32)),
-                    kernels::Argument(static_cast<float>(1 / (1 - rate)))});
+      lines.launch_into(masked, "dropout", line_count, 1,
+                        {values, key, count, next_count, int_argument(line_count), int_argument(shape.channels),
+                         kernels::Argument(static_cast<std::uint32_t>(rate * 0x1p32)),
+                         kernels::Argument(static_cast<float>(1 / (1 - rate)))});
       return masked;
     };
     return {mask(input, pass.gradient(count_)),

@@ -5,6 +5,7 @@
 
 #include "barq/kernels/error.hpp"
 #include "barq/nn/layers.hpp"
+#include "engine/ops.hpp"
 #include "layers/line_kernels.hpp"
 
 namespace barq::nn {
@@ -29,9 +30,14 @@ class Embedding final : public Layer {
     lines.launch("embedding", count, 1,
                  {ids, pass.weights(table_), output, int_argument(count), int_argument(width), int_argument(tokens)});
     return {output, [=, table = table_](const Tensor& slopes) {
-              lines.launch(
-                  "embedding_backward", tokens, count,
-                  {ids, slopes, pass.gradient(table), int_argument(count), int_argument(width), int_argument(tokens)});
+              const bool tied = has_gradient(pass, table);
+              const Tensor gradient = pass.gradient(table);
+              if (!tied) lines.launch("clear_table", tokens, 1, {gradient, int_argument(width), int_argument(tokens)});
+              const Tensor links = pass.scratch(2 * count);
+              lines.launch_items("link_tokens", count, {ids, links, int_argument(count), int_argument(tokens)});
+              lines.launch("embedding_backward", count, 1,
+                           {ids, links, slopes, gradient, int_argument(count), int_argument(width)});
+              if (tied) pass.graph().ops.back().phase = Phase::accumulate;
               return Tensor{};
             }};
   }

@@ -132,7 +132,14 @@ const std::vector<LayerDeclaration>& layer_declarations() {
        .build = [](auto&, auto& layer, auto) { return flatten(layer.input); }},
       {.kind = LayerKind::last,
        .resolve = [](auto& layer, auto&, auto&) { layer.output.steps = 1; },
-       .build = [](auto&, auto& layer, auto) { return last_step(layer.input); }}};
+       .build = [](auto&, auto& layer, auto) { return last_step(layer.input); }},
+      {.kind = LayerKind::gru,
+       .required = {"width"},
+       .shorthand = "width",
+       .resolve = resolve_dense,
+       .build = [](auto& layout, auto& layer, auto rule) {
+         return gru(layout, layer.name, layer.input, layer.spec.width, rule);
+       }}};
   return declarations;
 }
 

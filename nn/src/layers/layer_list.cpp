@@ -115,6 +115,15 @@ void list_resnet(ListWriter& list, const EncoderSpec& encoder) {
   list_dense_layers(list, {}, encoder.width);
 }
 
+void list_gru(ListWriter& list, const EncoderSpec& encoder) {
+  for (std::size_t block = 0; block < encoder.blocks; ++block) {
+    const std::string name = fmt::format("gru{}", block);
+    list.add(name, {.kind = LayerKind::gru, .width = encoder.width});
+    if (block + 1 == encoder.blocks) list.add("last", {.kind = LayerKind::last});
+    list.add_dropout(name);
+  }
+}
+
 void list_given_layers(ListWriter& list, const std::vector<LayerSpec>& layers, const std::string& parent) {
   for (std::size_t index = 0; index < layers.size(); ++index) {
     const std::string name = fmt::format("layer{}", index);
@@ -158,6 +167,9 @@ std::vector<NamedLayer> encoder_layers(const NetworkSpec& spec) {
       break;
     case EncoderKind::resnet:
       list_resnet(list, encoder);
+      break;
+    case EncoderKind::gru:
+      list_gru(list, encoder);
       break;
     case EncoderKind::layers:
       if (encoder.layers.empty()) {

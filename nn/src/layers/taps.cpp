@@ -6,6 +6,7 @@
 #include "barq/kernels/error.hpp"
 #include "barq/nn/layers.hpp"
 #include "layers/line_kernels.hpp"
+#include "layers/patches.hpp"
 
 namespace barq::nn {
 namespace {
@@ -16,13 +17,18 @@ struct TapPlacement {
   Taps taps;
   std::size_t outputs = 0;
 
+  /// The step that the first output's first tap reads.
+  std::int32_t first() const {
+    const std::size_t reach = (outputs - 1) * taps.stride + (taps.kernel - 1) * taps.dilation + 1;
+    return static_cast<std::int32_t>(input.steps) - static_cast<std::int32_t>(reach);
+  }
+
   /// `tensors` and then the kernels' TAP_SHAPE.
   std::vector<LaunchArgument> arguments(const Pass& pass, std::vector<LaunchArgument> tensors) const {
-    const std::size_t reach = (outputs - 1) * taps.stride + (taps.kernel - 1) * taps.dilation + 1;
     for (const std::size_t size : {pass.rows(), input.steps, input.channels, outputs, taps.kernel}) {
       tensors.emplace_back(int_argument(size));
     }
-    tensors.emplace_back(kernels::Argument(static_cast<std::int32_t>(input.steps) - static_cast<std::int32_t>(reach)));
+    tensors.emplace_back(kernels::Argument(first()));
     tensors.emplace_back(int_argument(taps.stride));
     tensors.emplace_back(int_argument(taps.dilation));
     return tensors;
@@ -109,12 +115,16 @@ class Pool final : public Layer {
 LayerPtr conv(ParameterLayout& layout, const std::string& name, Shape input, const Taps& taps,
               const DenseSettings& settings) {
   check_taps(name, taps);
-  auto layers = std::make_shared<Sequence>(input);
-  if (taps.kernel > 1 || taps.stride > 1) {
-    layers->add(std::make_shared<Unfold>(TapPlacement{input, taps, kernels::ceil_div(input.steps, taps.stride)}));
-  }
-  layers->add(dense(layout, name, layers->output_shape(), settings));
-  return layers;
+  if (taps.kernel == 1 && taps.stride == 1) return dense(layout, name, input, settings);
+  const TapPlacement placement{input, taps, kernels::ceil_div(input.steps, taps.stride)};
+  const Patches patches{.source = {1, input.steps},
+                        .positions = {1, placement.outputs},
+                        .kernel = {1, taps.kernel},
+                        .channels = input.channels,
+                        .step = static_cast<std::ptrdiff_t>(taps.stride),
+                        .reach = static_cast<std::ptrdiff_t>(taps.dilation),
+                        .left = placement.first()};
+  return convolution(layout, name, patches, std::make_shared<Unfold>(placement), settings);
 }
 
 LayerPtr max_pool(Shape input, std::size_t kernel, std::size_t stride) {

@@ -48,7 +48,7 @@ void add_network_keys(KeyTable& keys) {
   keys.add("network.key_size", BARQ_FIELD(network.encoder.key_size), whole(1, 1024).or_auto(),
            "The size of one head's keys; auto is width / heads.");
   keys.add("network.blocks", BARQ_FIELD(network.encoder.blocks), whole(1, most_layers),
-           "Attention blocks, convolutions or residual blocks.");
+           "Attention blocks, convolutions, residual blocks or GRUs.");
   keys.add("network.hidden", BARQ_FIELD(network.encoder.hidden), list(whole(1, widest_layer), 0, most_layers),
            "The mlp's layers before the one of `width`.");
   keys.add("network.kernel", BARQ_FIELD(network.encoder.kernel), whole(1, env::max_window),

@@ -14,6 +14,7 @@ struct DenseSettings {
   std::size_t outputs = 0;
   std::optional<Activation> activation;  ///< Applied in the same launch.
   Initialisation initialisation = Initialisation::fan_in;
+  bool bias = true;
 };
 
 /// The same matrix on every step: NAME.weight [inputs][outputs] and NAME.bias.
@@ -25,6 +26,7 @@ constexpr float layer_norm_epsilon = 1e-5F;
 
 /// Over the channels of each step: NAME.gain and NAME.bias.
 LayerPtr layer_norm(ParameterLayout& layout, const std::string& name, Shape input);
+LayerPtr layer_norm(ParameterLayout& layout, const std::string& name, Shape input, float epsilon);
 
 /// Adds a learned vector to each step: NAME [steps][channels].
 LayerPtr positions(ParameterLayout& layout, const std::string& name, Shape input);

@@ -21,7 +21,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  /// The code path: "cpu", "portable" or "tensor-core".
+  /// The code path: "cpu", "portable", "bf16" or "tensor-core".
   virtual std::string name() const = 0;
 
   /// Fills the batch's outputs for every row.

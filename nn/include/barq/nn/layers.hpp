@@ -46,4 +46,15 @@ LayerPtr embedding(ParameterLayout& layout, const std::string& name, Shape input
 /// The input plus what `body` makes of it.
 LayerPtr residual(Sequence body);
 
+/// The sum of what `body` and `shortcut` make of the input, for a body that changes the shape.
+LayerPtr residual(Sequence body, Sequence shortcut);
+
+/// Gradient checkpointing: training keeps only the input of `body`, and passes it through again for the backward pass.
+LayerPtr checkpointed(Sequence body);
+
+/// A gated recurrent unit as PyTorch defines it, from a state of zeros: [steps][width]. NAME.input and NAME.state are
+/// like dense layers whose outputs are the reset gate's, the update gate's and the candidate's.
+LayerPtr gru(ParameterLayout& layout, const std::string& name, Shape input, std::size_t width,
+             Initialisation initialisation = Initialisation::fan_in);
+
 }  // namespace barq::nn

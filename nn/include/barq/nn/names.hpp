@@ -16,12 +16,12 @@ constexpr auto names_of(Activation) {
 constexpr auto names_of(NormPlacement) { return std::to_array<std::string_view>({"pre", "post"}); }
 constexpr auto names_of(Initialisation) { return std::to_array<std::string_view>({"fan_in", "xavier", "he"}); }
 constexpr auto names_of(EncoderKind) {
-  return std::to_array<std::string_view>({"attention", "mlp", "conv", "resnet", "layers"});
+  return std::to_array<std::string_view>({"attention", "mlp", "conv", "resnet", "layers", "gru"});
 }
 constexpr auto names_of(LayerKind) {
   return std::to_array<std::string_view>({"dense", "conv", "activation", "layer_norm", "batch_norm", "max_pool",
                                           "average_pool", "dropout", "positions", "attention", "residual", "flatten",
-                                          "last"});
+                                          "last", "gru"});
 }
 constexpr auto names_of(OptimizerKind) { return std::to_array<std::string_view>({"sgd", "adam", "adamw"}); }
 constexpr auto names_of(ScheduleKind) {

@@ -34,6 +34,11 @@ Network build_network(const NetworkSpec& spec);
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const Network& network, const Batch& batch,
                                     const Weights& weights);
 
+/// The same with bf16 products and attention, where `precision` and the device allow them.
+std::unique_ptr<Engine> make_engine(const kernels::Device& device, const Network& network, const Batch& batch,
+                                    const Weights& weights, Precision precision,
+                                    std::vector<Warning>* warnings = nullptr);
+
 /// An fp32 engine that stops before the head: the batch's outputs are [agents][rows][encoding_size(spec)]. It reads no
 /// side inputs, and `variants` must be 1.
 std::unique_ptr<Engine> make_encoder_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,

@@ -30,12 +30,13 @@ enum class LayerKind {
   residual,      ///< Adds its input to the output of `layers`.
   flatten,       ///< Joins all steps into one.
   last,          ///< Keeps the last step.
+  gru,           ///< A gated recurrent unit, from the oldest step on.
 };
 
 /// One entry in a list of layers, which maps [steps][channels] to another such shape.
 struct LayerSpec {
   LayerKind kind = LayerKind::dense;
-  std::size_t width = 0;                     ///< dense, conv: output channels.
+  std::size_t width = 0;                     ///< dense, conv, gru: output channels.
   std::size_t kernel = 0;                    ///< conv, pools: steps read. In a pool, 0 means all.
   std::size_t stride = 0;                    ///< conv, pools. 0 means 1 in a conv and `kernel` in a pool.
   std::size_t dilation = 1;                  ///< conv
@@ -47,7 +48,7 @@ struct LayerSpec {
   bool operator==(const LayerSpec&) const = default;
 };
 
-enum class EncoderKind { attention, mlp, conv, resnet, layers };
+enum class EncoderKind { attention, mlp, conv, resnet, layers, gru };
 
 /// Turns a window of steps into `width` numbers; a list of layers gives as many as its last layer does.
 struct EncoderSpec {
@@ -55,7 +56,7 @@ struct EncoderSpec {
   std::size_t width = 32;
   std::size_t heads = 4;
   std::size_t key_size = 0;              ///< Of one head's queries, keys and values; 0 means width / heads.
-  std::size_t blocks = 2;                ///< Attention blocks, convolutions or residual blocks.
+  std::size_t blocks = 2;                ///< Attention blocks, convolutions, residual blocks or GRUs.
   std::vector<std::size_t> hidden{128};  ///< The mlp's layers before the one of `width`.
   std::size_t kernel = 3;                ///< Steps that a convolution of `conv` or `resnet` reads.
   bool causal = true;                    ///< Whether a step attends only to itself and earlier steps.
