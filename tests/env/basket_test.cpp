@@ -184,7 +184,7 @@ TEST_CASE("A symbol given twice at half the size trades and is judged as it is a
   std::vector<MarketRules> all{{.size = {Sizing::Kind::volatility, 0.1}}, {.size = {Sizing::Kind::split, 1}}};
   for (const Market& market : sample_markets(bars)) all.push_back(market.rules());
 
-  for (MarketRules rules : all) {
+  for (const MarketRules& rules : all) {
     for (const std::vector<Action>& decisions : {sample_actions(bars.size(), 1), informed}) {
       const Market market(bars, rules);
       const Ledger alone = simulate(market, {0, bars.size()}, decisions);

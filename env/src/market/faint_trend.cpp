@@ -9,11 +9,11 @@ namespace barq::env {
 FaintTrend::FaintTrend(double sharpe, std::size_t lag)
     : usual_drift_(sharpe / std::sqrt(365.25 * 24 * 5 / 7)), moves_(lag) {}
 
-double FaintTrend::drift() const {
-  constexpr double mean_strength = 0.53;  // of |tanh| of the trend, times the GARCH deviation
-  const double trend = sum_ / std::sqrt(static_cast<double>(moves_.capacity()));
-  return usual_drift_ / mean_strength * std::sqrt(variance_) * std::tanh(trend);
+double FaintTrend::strength() const {
+  return std::sqrt(variance_) * std::tanh(sum_ / std::sqrt(static_cast<double>(moves_.capacity())));
 }
+
+double FaintTrend::drift() const { return usual_drift_ * strength() / mean_strength_; }
 
 double FaintTrend::draw_deviation(std::size_t hour, kernels::RandomStream& random) {
   season_ = std::sqrt(1 - 0.6 * std::cos(2 * std::numbers::pi * static_cast<double>(hour) / 24));
@@ -23,6 +23,7 @@ double FaintTrend::draw_deviation(std::size_t hour, kernels::RandomStream& rando
 }
 
 void FaintTrend::observe(double move) {
+  mean_strength_ += (std::abs(strength()) - mean_strength_) / ++bars_seen_;
   const double shock = move / season_;
   if (moves_.full()) sum_ -= moves_.front();
   moves_.push_back(shock / std::sqrt(variance_));

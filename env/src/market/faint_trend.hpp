@@ -23,11 +23,17 @@ class FaintTrend {
   void observe(double move);
 
  private:
+  double strength() const;
+
   double usual_drift_;
   double variance_ = 1;
   double season_ = 1;
   boost::circular_buffer<double> moves_;  ///< Each over the deviation that was expected of it.
   double sum_ = 0;
+  /// The drift lengthens its own trend, so the mean size of `strength` grows with the Sharpe ratio and is measured. It
+  /// starts at its value without a drift, with the weight of 500 bars.
+  double mean_strength_ = 0.53;
+  double bars_seen_ = 500;
 };
 
 }  // namespace barq::env
