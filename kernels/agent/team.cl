@@ -17,11 +17,7 @@
 
 // Loops that the team, or the whole group, shares.
 #define TEAM_FOR(i, count) for (int i = LANE; i < (count); i += LANES)
-#define GROUP_FOR(i, count) for (int i = FIRST_TURN; i < (count); i += GROUP)
-
-// A short loop keeps one run of 32 work-items busy. Groups use different runs, which a GPU schedules side by side.
-#define GROUP_HASH (((uint)(get_group_id(0) + get_group_id(1) * get_num_groups(0)) * 0x9E3779B9u) >> 29)
-#define FIRST_TURN ((WORKER + 32 * (int)GROUP_HASH) % GROUP)
+#define GROUP_FOR(i, count) for (int i = WORKER; i < (count); i += GROUP)
 
 // RUN_FOR shares a row in local memory among the team, a Run at a time: one atom on a GPU and 16 on a CPU, where rows
 // are padded and aligned to suit.

@@ -167,7 +167,7 @@ TEST_CASE("A model reads back, and no damaged one does", "[model]") {
     nn::reseal(changed);
     return parse_model(changed, "m");
   };
-  CHECK_THROWS_WITH(with(R"("format":"1")", R"("format":"2")"), has("format 2") && has("newer"));
+  CHECK_THROWS_WITH(with(R"("format":"1")", R"("format":"9")"), has("format 9") && has("newer"));
   CHECK_THROWS_WITH(with(R"(\"atoms\":3)", R"(\"atoms\":4)"), has("do not fit"));
   CHECK_THROWS_WITH(with(R"("shape":[2,)", R"("shape":[3,)"), has("do not agree"));
   CHECK_THROWS_WITH(with("scaler.scale", "scaler.scalf"), has("lacks") && has("scaler.scale"));
