@@ -1,4 +1,5 @@
 find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
 
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH kernel_root)
 # A .h file is included by both C++ and OpenCL C. Those of installed structs lie with their library's other headers.
@@ -15,5 +16,5 @@ add_custom_command(OUTPUT ${embedded}
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 barq_library(kernels ${sources} ${embedded})
-target_link_libraries(barq_kernels PUBLIC barq::base PRIVATE OpenCL::OpenCL)
+target_link_libraries(barq_kernels PUBLIC barq::base PRIVATE OpenCL::OpenCL Threads::Threads)
 target_include_directories(barq_kernels INTERFACE $<BUILD_INTERFACE:${kernel_root}>)

@@ -75,6 +75,24 @@ TEST_CASE("a dry run counts memory and builds nothing", "[runtime]") {
   CHECK(dry.peak_bytes() == 4000);
 }
 
+TEST_CASE("a rehearsal builds for its device, which gets the programs and their errors", "[runtime]") {
+  const Device device = test::device();
+  const std::string source = "kernel void put(global int* out) { out[PLACE] = PLACE + 1; }";
+  {
+    const Device rehearsal = device.rehearsal();
+    Program::from_source(rehearsal.dry_run(), "rehearsed.cl", "no OpenCL either");
+    for (int place = 0; place < 3; ++place) Program::from_source(rehearsal, "put.cl", source, {{"PLACE", place}});
+  }
+  const Buffer<std::int32_t> out(device, 3);
+  Plan plan(device);
+  for (int place = 0; place < 3; ++place) {
+    plan.add(Program::from_source(device, "put.cl", source, {{"PLACE", place}}), "put", {}, {out});
+  }
+  plan.run();
+  CHECK(out.read() == std::vector<std::int32_t>{1, 2, 3});
+  CHECK_THROWS_WITH(Program::from_source(device, "later.cl", "no OpenCL either"), test::has("rehearsed.cl"));
+}
+
 TEST_CASE("random words are Philox's, on the host and the device", "[runtime][oclgrind]") {
   CHECK(random_words(0, 0, 0, 0) == std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
   const Device device = test::device();

@@ -93,18 +93,23 @@ struct FoldEncoders {
   kernels::Plan update;
 };
 
+std::size_t folds_at_once(const kernels::Device& device, const ForecastSettings& settings,
+                          const EncoderCorpus& corpus) {
+  const MemoryNeed one = forecast_memory(device, settings, 1);
+  const std::size_t largest = std::min<std::size_t>(device.info().largest_buffer_bytes, std::size_t{1} << 32);
+  const std::size_t room = settings.device_bytes > 0 ? settings.device_bytes : device.info().memory_bytes / 4;
+  const bool all_fit = forecast_folds * one.device_bytes + corpus.series.bytes() + 3 * corpus.ends.bytes() <= room &&
+                       forecast_folds * one.largest_buffer_bytes <= largest;
+  return all_fit ? forecast_folds : 1;
+}
+
 /// Fills the encoder's arenas and engine. False if `progress` ended the work.
 bool train_folds(const kernels::Device& device, const ForecastSample& sample, const MoveEvidence& evidence,
                  const ForecastSettings& settings, const ForecastProgress& progress, FittedEncoder& encoder) {
   const EncoderCorpus corpus = upload_corpus(device, sample, evidence, encoder_network(settings));
   std::array<env::Range, forecast_folds> folds;
   for (std::size_t fold = 0; fold < forecast_folds; ++fold) folds.at(fold) = sample.fold(fold);
-  const MemoryNeed one = forecast_memory(device, settings, 1);
-  const std::size_t largest = std::min<std::size_t>(device.info().largest_buffer_bytes, std::size_t{1} << 32);
-  const std::size_t room = settings.device_bytes > 0 ? settings.device_bytes : device.info().memory_bytes / 4;
-  const bool all_fit = forecast_folds * one.device_bytes + corpus.series.bytes() + 3 * corpus.ends.bytes() <= room &&
-                       forecast_folds * one.largest_buffer_bytes <= largest;
-  const std::size_t at_once = all_fit ? forecast_folds : 1;
+  const std::size_t at_once = folds_at_once(device, settings, corpus);
 
   const std::size_t updates = encoder_updates(settings.training);
   bool diverged = false;
@@ -175,6 +180,16 @@ MemoryNeed forecast_memory(const kernels::Device& device, const ForecastSettings
   const EncoderCorpus corpus(counter, bars + network.window, network.features, bars);
   const FoldEncoders one(counter, settings, corpus, std::array<env::Range, 1>{});
   return {counter.peak_bytes(), counter.largest_allocation()};
+}
+
+void build_forecast_ahead(const kernels::Device& device, const ForecastSettings& settings) {
+  const kernels::Device rehearsal = device.rehearsal();
+  const nn::NetworkSpec network = encoder_network(settings);
+  const EncoderCorpus corpus(rehearsal, 1 + network.window, network.features, 1);
+  const FoldEncoders folds(rehearsal, settings, corpus,
+                           std::vector<env::Range>(folds_at_once(device, settings, corpus)));
+  const std::vector<float> arena(nn::parameter_layout(network).size());
+  const EncoderPass pass(rehearsal, network, {&arena, 1});
 }
 
 std::vector<float> encode_rows(const kernels::Device& device, const nn::NetworkSpec& network,

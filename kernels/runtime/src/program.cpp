@@ -25,7 +25,8 @@ std::string define_lines(const DeviceState& state, Defines defines) {
   return lines;
 }
 
-void compile(const DeviceState& state, const std::string& text, BuiltProgram& built) {
+std::shared_ptr<const BuiltProgram> compile(DeviceState& state, const std::string& name, const std::string& text) {
+  BuiltProgram built{name};
   cl_int status = CL_SUCCESS;
   built.program = cl::Program(state.context, text, false, &status);
   check_status(status, "loading " + built.name);
@@ -34,7 +35,9 @@ void compile(const DeviceState& state, const std::string& text, BuiltProgram& bu
   std::string options = nvidia ? "-cl-std=CL1.2 -cl-nv-verbose" : "-cl-std=CL1.2 -w";
   // A GPU spends instructions on subnormal numbers around every exponential and division.
   if (state.info.type == DeviceType::gpu) options += " -cl-denorms-are-zero";
+  state.compilers.acquire();
   status = built.program.build({state.device}, options.c_str());
+  state.compilers.release();
   built.log = built.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(state.device);
   if (status != CL_SUCCESS) {
     throw Error(
@@ -42,6 +45,13 @@ void compile(const DeviceState& state, const std::string& text, BuiltProgram& bu
                     "The build log:\n{}",
                     built.name, state.info.name, status, built.log));
   }
+  return std::make_shared<const BuiltProgram>(std::move(built));
+}
+
+const auto& start_build(DeviceState& state, std::launch when, std::string_view name, const std::string& text) {
+  auto& build = state.programs[text];
+  if (!build.valid()) build = std::async(when, compile, std::ref(state), std::string(name), text);
+  return build;
 }
 
 }  // namespace
@@ -54,13 +64,10 @@ Program::Program(const Device& device, std::string_view path, const Defines& def
 Program Program::from_source(const Device& device, std::string_view name, std::string_view source,
                              const Defines& defines) {
   DeviceState& state = device.state();
-  std::string text = define_lines(state, defines) + expand_includes(name, source);
-  if (const auto known = state.programs.find(text); known != state.programs.end()) return Program(known->second);
-  auto built = std::make_shared<BuiltProgram>();
-  built->name = name;
-  if (!state.dry_run) compile(state, text, *built);
-  state.programs.emplace(std::move(text), built);
-  return Program(std::move(built));
+  const std::string text = define_lines(state, defines) + expand_includes(name, source);
+  if (!state.dry_run) return Program(start_build(state, std::launch::deferred, name, text).get());
+  if (state.builds_for) start_build(*state.builds_for, std::launch::async, name, text);
+  return Program(std::make_shared<const BuiltProgram>(BuiltProgram{std::string(name)}));
 }
 
 const std::string& Program::build_log() const { return built_->log; }

@@ -4,8 +4,10 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 #include <chrono>
+#include <future>
 #include <map>
 #include <memory>
+#include <semaphore>
 #include <string>
 #include <string_view>
 
@@ -47,7 +49,10 @@ struct DeviceState {
   cl::Context context;
   cl::CommandQueue queue;
   QueueThrottle throttle;
-  std::map<std::string, std::shared_ptr<const BuiltProgram>> programs;  // by full source text
+  std::shared_ptr<DeviceState> builds_for;  // of a rehearsal
+  std::counting_semaphore<> compilers{12};  // each can take hundreds of MB
+  // By full source text. Destroying it waits for the builds, which read the members above.
+  std::map<std::string, std::shared_future<std::shared_ptr<const BuiltProgram>>> programs;
   std::size_t allocated_bytes = 0;
   std::size_t peak_bytes = 0;
   std::size_t largest_allocation = 0;

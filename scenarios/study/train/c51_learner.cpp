@@ -81,6 +81,14 @@ void require_forecast_memory(const kernels::Device& device, const MemoryBudget& 
   if (!reason.empty()) throw InputError(reason);
 }
 
+/// A GPU's driver takes about a second for each new program. PoCL builds one at a time, and mostly at its first launch.
+void build_ahead(const kernels::Device& device, std::span<const Job> jobs) {
+  if (device.info().type == kernels::DeviceType::cpu) return;
+  if (jobs.front().trial->data->forecasts()) agent::build_forecast_ahead(device, forecast_settings(jobs.front()));
+  const PopulationInputs inputs(jobs, blank_inputs);
+  agent::Population::memory_need(device.rehearsal(), inputs.histories, inputs.specs);
+}
+
 void pretrain_agents(const kernels::Device& device, const agent::PretrainSettings& settings, PopulationInputs& inputs,
                      const Monitor& monitor) {
   const std::size_t updates = settings.updates * inputs.specs.size();
@@ -158,6 +166,7 @@ std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
 }
 
 std::unique_ptr<AgentGroup> C51Learner::start(std::span<const Job> jobs, bool fresh, const Monitor& monitor) {
+  build_ahead(device_, jobs);
   auto inputs = std::make_unique<PopulationInputs>(jobs, [&](const Job& job) {
     return job.trial->data->forecasts() ? first_stages_.agent_inputs(job, monitor) : plain_inputs(job);
   });
