@@ -90,7 +90,7 @@ TEST_CASE("a rehearsal builds for its device, which gets the programs and their 
   }
   plan.run();
   CHECK(out.read() == std::vector<std::int32_t>{1, 2, 3});
-  CHECK_THROWS_WITH(Program::from_source(device, "later.cl", "no OpenCL either"), test::has("rehearsed.cl"));
+  CHECK_THROWS_WITH(Program::from_source(device, "rehearsed.cl", "no OpenCL either"), test::has("rehearsed.cl"));
 }
 
 TEST_CASE("random words are Philox's, on the host and the device", "[runtime][oclgrind]") {
