@@ -33,9 +33,10 @@ void read_rates(const Scenario& scenario, Terms& terms) {
   for (env::SymbolFile& one : read_symbol_files(terms.rate_files, options)) {
     const std::optional<env::CurrencyPair> pair = env::currency_pair(one.symbol);
     if (!pair) {
-      throw InputError(fmt::format("market.rates holds {}, whose name does not say which currencies it joins. Name "
-                                   "the file like USDJPY.csv.",
-                                   excerpt(one.symbol)));
+      throw InputError(
+          fmt::format("market.rates holds {}, whose name does not say which currencies it joins. Name "
+                      "the file like USDJPY.csv.",
+                      excerpt(one.symbol)));
     }
     terms.rates.push_back({*pair, std::make_shared<const env::Bars>(std::move(one.file.bars))});
   }
@@ -52,7 +53,8 @@ void add_conversion(Terms& terms) {
     env::MarketRules& rules = terms.rules[symbol];
     if (rules.quote.empty() || rules.quote == rules.currency) continue;
     try {
-      rules.rate = std::make_shared<env::ExchangeRate>(rules.quote, rules.currency, pairs, *source.symbols[symbol].bars);
+      rules.rate =
+          std::make_shared<env::ExchangeRate>(rules.quote, rules.currency, pairs, *source.symbols[symbol].bars);
     } catch (const InputError& error) {
       throw InputError(
           fmt::format("{} is quoted in {}, and {}", excerpt(source.symbols[symbol].name), rules.quote, error.what()));
@@ -88,7 +90,8 @@ void warn_of_large_positions(Terms& terms) {
     const env::Bars& bars = *terms.source->symbols[symbol].bars;
     if (!has_fixed_size(rules) || bars.empty()) continue;
     const double units = rules.size.amount * (rules.size.kind == env::Sizing::Kind::lots ? rules.contract_size : 1);
-    const double times = units * bars.open.front() * (rules.rate ? rules.rate->at_open(bars.time.front()) : 1) / rules.cash;
+    const double times =
+        units * bars.open.front() * (rules.rate ? rules.rate->at_open(bars.time.front()) : 1) / rules.cash;
     const bool currency_is_clear = !rules.currency.empty() || rules.quote == "USD";
     if (times <= most_leverage || (currency_is_clear && times <= rules.leverage.value_or(0))) continue;
     const std::string advice =
