@@ -156,7 +156,6 @@ INLINE void query_gradient(global const Op* op, local const Operands* operands, 
   global const float *queries = operands->in[0], *all_keys = operands->in[1], *out_gradients = operands->in[2],
                      *outs = operands->in[3];
   const float scale = op->scale;
-  const float log_total = operands->in[4][log_total_at(op, &place, place.step)];
   float expected = 0;
   float4 query[QUADS], out_gradient[QUADS], sums[QUADS];
   EACH_QUAD {
@@ -166,6 +165,8 @@ INLINE void query_gradient(global const Op* op, local const Operands* operands, 
   }
   for (int first = 0; first < op->source_steps; first += CHUNK) {
     STAGE_KEYS(first);
+    // Intel's CPU compiler loses this value across the barriers if it is read before the loop.
+    const float log_total = operands->in[4][log_total_at(op, &place, place.step)];
     if (first == 0) expected = expected_slope(out_gradients + at, outs + at);
     _Pragma("unroll 2") for (int key = 0; key < min(visible - first, CHUNK); ++key) {
       const float share = exp2(scale * M_LOG2E_F * dot_step(query, &keys, key) - log_total);
