@@ -16,7 +16,7 @@ struct Stretch {
   std::size_t begin = 0;
   std::size_t end = 0;
 
-  auto operator<=>(const Stretch&) const = default;
+  auto operator<=>(const Stretch&) const = default;  // NOLINT(modernize-use-nullptr): it is no pointer
 };
 
 /// `read` together with the bars that the member's windows cover.

@@ -58,8 +58,9 @@ FoldSums term_products(const kernels::Device& device, const ForecastSample& samp
       for (std::size_t row = 0; row < count; ++row)
         sample.read(first + row, std::span(host_rows).subspan(row * columns));
       rows.write(host_rows);
-      row_weights.zero();
-      row_weights.write(weights.subspan(first, count));
+      std::vector<float> host_weights(chunk);  // spare rows weigh nothing
+      std::ranges::copy(weights.subspan(first, count), host_weights.begin());
+      row_weights.write(host_weights);
       plan.run();
       const std::vector<float> found = sums.read();
       for (std::size_t row = 0; row < terms.size(); ++row) {

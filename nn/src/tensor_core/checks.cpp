@@ -107,7 +107,8 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
       {"mlp", {.window = 32, .features = 12, .encoder = {.kind = EncoderKind::mlp, .width = 64}, .head = head}}};
 
   std::vector<kernels::Check> checks{check_instructions(device)};
-  for (const auto& [name, spec] : networks) {
+  for (const auto& [name, network] : networks) {
+    const NetworkSpec& spec = network;  // clang 14's lambdas cannot capture a structured binding
     const ComparisonCase inputs(device, spec, 4, {.trained = 128, .inferred = 144, .frozen = 128});
     const PassResult expected =
         run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));

@@ -27,7 +27,7 @@ struct ForecastTerm {
   std::size_t first = 0;
   std::size_t second = 0;
 
-  auto operator<=>(const ForecastTerm&) const = default;
+  auto operator<=>(const ForecastTerm&) const = default;  // NOLINT(modernize-use-nullptr): it is no pointer
 };
 
 /// What the fit found, all on the training part.
