@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 
 #include "config/key_table.hpp"
@@ -143,17 +144,21 @@ class SchemaWriter {
   std::vector<std::string> defined_;
 };
 
-std::string table_cell(const std::string& text) {
-  std::string cell;
-  for (const char c : text) cell += c == '|' ? "\\|" : std::string(1, c);
-  return cell;
+std::string table_cell(const std::string& text) { return boost::replace_all_copy(text, "|", "\\|"); }
+
+/// The values that a key takes, in fewer words than an error gives them.
+std::string values_cell(const Rule& rule) {
+  std::string text = table_cell(describe(rule));
+  boost::replace_all(text, "a whole number from", "whole,");
+  for (const char* words : {"a number from ", "a number "}) boost::replace_all(text, words, "");
+  return text;
 }
 
 void append_rows(const Rule& rule, const std::string& path, const Defaults& defaults, std::string& page) {
   const bool is_section = key_table().is_section(path);
   if (defaults.contains(path)) {
     page += fmt::format("| `{}` | `{}` | {} | {} |\n", path, flow_yaml(defaults.at(path)),
-                        is_section ? "the keys below, or null" : table_cell(describe(rule)), table_cell(rule.help));
+                        is_section ? "the keys below, or null" : values_cell(rule), table_cell(rule.help));
   }
   if (!is_section) return;
   for (const Rule& field : rule.parts) append_rows(field, join_path(path, field.name), defaults, page);
