@@ -184,6 +184,38 @@ TEST_CASE("Decisions from a longer bar that has not closed are no edge", "[verdi
   CHECK(weekly.judged().label == Label::edge);
 }
 
+TEST_CASE("A cross of averages that is stamped a bar early is no edge", "[verdict]") {
+  for (const Time period : {Time{3600}, seconds_per_day}) {
+    const Bars bars = test::random_bars(6000, 3, period);
+    std::vector<Action> decisions(bars.size(), Action::flat);
+    for (std::size_t bar = 20; bar + 1 < bars.size(); ++bar)
+      decisions[bar] = side_of(mean_close(bars, bar + 1, 4, 0) - mean_close(bars, bar + 1, 19, 0));
+    const Assessment result = judge_decisions(bars, low_costs, decisions);
+    CHECK(result.significance.probabilistic_sharpe > 0.99);
+    CHECK(result.label == Label::inconclusive);
+    CHECK_THAT(result.reasons.at(0), test::has("the next bar"));
+  }
+}
+
+TEST_CASE("Heading for the close or the middle of an unfinished period is no edge", "[verdict]") {
+  for (const auto& [period, longer] : {std::pair<Time, std::string>{3600, "1d"}, {seconds_per_day, "1mo"}}) {
+    const Bars bars = test::random_bars(3000, 3, period);
+    const reader::Periods periods(parse_duration(longer).value_or(Duration{}), std::nullopt);
+    for (const bool middle : {false, true}) {
+      std::vector<Action> decisions(bars.size());
+      for (std::size_t bar = 0; bar < bars.size(); ++bar) {
+        const Bars own =
+            bars.slice({bars.index_at(periods.start(bars.time[bar])), bars.index_at(periods.end(bars.time[bar]))});
+        const double level = middle ? (std::ranges::max(own.high) + std::ranges::min(own.low)) / 2 : own.close.back();
+        decisions[bar] = level == bars.close[bar] ? Action::flat : side_of(level - bars.close[bar]);
+      }
+      const Assessment result = judge_decisions(bars, low_costs, decisions);
+      CHECK(result.label == Label::inconclusive);
+      CHECK_THAT(result.reasons.at(0), test::has("unfinished bar of " + longer));
+    }
+  }
+}
+
 TEST_CASE("Fading a centred average is no edge, but fading a market that does turn back is", "[verdict]") {
   const Bars walk = test::random_bars(8000, 3, seconds_per_day);
   std::vector<Action> fading(walk.size(), Action::flat);
@@ -330,6 +362,7 @@ TEST_CASE("There is no edge without costs, or within one step of the price", "[v
   const Assessment free = judge_decisions(planted.bars(), {}, planted.sides);
   CHECK(free.label == Label::fragile);
   CHECK(failed_tests(free) == "costs ");
+  CHECK(failed_tests(judge_decisions(planted.bars(), {.commission = {.rate = 1e-9}}, planted.sides)) == "costs ");
 
   // Rounding to a step that the decimals do not show makes each bar seem to turn back.
   const Bars fine = PlantedEdge{.sharpe = 0}.bars();

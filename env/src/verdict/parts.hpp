@@ -78,9 +78,10 @@ std::optional<Concentration> find_concentration(const Basket& basket, const Bask
 
 struct LookAhead {
   enum class Sign {
-    later_bar,   ///< orders agree with the move of one later bar, and not with that of the bar after it
-    longer_bar,  ///< they come as a period begins and agree with its move, and not with the next period's
-    hindsight,   ///< those that start badly make up for it
+    later_bar,    ///< orders agree with the move of one later bar, and not with that of the bar after it
+    longer_bar,   ///< they come as a period begins and agree with its move, and not with the next period's
+    final_level,  ///< they head for the close, middle or mean of a period that has not ended
+    hindsight,    ///< those that start badly make up for it
   };
 
   Sign sign = Sign::later_bar;

@@ -14,6 +14,7 @@ namespace {
 using TestKind = VerdictTest::Kind;
 
 constexpr double thinnest_margin_bp = 1;
+constexpr double least_cost_bp = 0.01;
 constexpr Time stress_delay = 15 * 60;
 
 VerdictTest at_least(const char* name, TestKind kind, std::optional<double> value, double needed, std::string summary,
@@ -97,6 +98,13 @@ VerdictTest look_ahead_test(const std::optional<LookAhead>& found) {
                                   "which this market does not do by itself, so they were probably picked with "
                                   "hindsight. Look for a centred average, or an indicator that repaints.",
                                   found->bars_later, found->strength));
+  }
+  if (found->sign == LookAhead::Sign::final_level) {
+    const std::string period = format_duration(found->period);
+    return none_found("look_ahead", found->bars_later, "decisions seem to read the unfinished bar of " + period,
+                      fmt::format("{:.0f}% of the entries head for the close, middle, pivot or mean of the unfinished "
+                                  "bar of {}, which was not yet known. Take such a level from the bar before.",
+                                  100 * found->strength, period));
   }
   std::string bar = found->bars_later == 1 ? "the next bar" : fmt::format("the bar {} later", found->bars_later);
   if (found->sign == LookAhead::Sign::longer_bar)
@@ -201,8 +209,9 @@ void add_stress_tests(const Findings& findings, const Assessment& assessment, st
                     *steps)));
   }
   tests.push_back(delay_test(findings, assessment));
-  tests.push_back(above_zero("costs", TestKind::stress, paid, fmt::format("paid {:.2f} bp a trade; needs over 0", paid),
-                             "The trades paid no costs, and an edge must be shown after them."));
+  tests.push_back(at_least("costs", TestKind::stress, paid, least_cost_bp,
+                           fmt::format("paid {:.2f} bp a trade; needs {}", paid, least_cost_bp),
+                           "The trades paid next to no costs, and an edge must be shown after them."));
 }
 
 }  // namespace
