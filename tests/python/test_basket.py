@@ -326,3 +326,47 @@ def test_an_independent_ledger_agrees_on_random_play_over_a_real_basket(barq, re
     assert summary(tmp_path / "out")["test"]["trades"] > 500
     expected = plain_ledger(bars, sides, 100_000, 0.5, spread, 3.5, -5)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out/equity.csv")["equity"], expected, rtol=1e-9)
+
+
+def test_a_model_keeps_its_quote_under_another_file_name(barq, write_bars, tmp_path):
+    write_bars(tmp_path / "USDJPY.csv", 1500, 1)
+    (tmp_path / "yen.yaml").write_text(TINY.replace("bars.csv", "USDJPY.csv"))
+    account = sets("market.currency=USD", "market.size={units: 10}")
+    barq("run", tmp_path / "yen.yaml", "--out", tmp_path / "run", *account)
+    latest = shutil.copy(tmp_path / "USDJPY.csv", tmp_path / "latest.csv")
+    first = summary(tmp_path / "run")["split"]["test"]["first"]
+    barq("evaluate", tmp_path / "run", "--data", latest, "--from", first, "--out", tmp_path / "again")
+    assert summary(tmp_path / "again")["baselines"] == summary(tmp_path / "run")["baselines"]
+    assert "assumed_quote" not in codes(tmp_path / "again")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "code"),
+    [
+        ("latest", "market.currency=USD", "assumed_quote"),
+        ("EURUSD", "market.size={lots: 0.1}", "suspect_size"),
+        ("EURUSD", "market.swap={long: -7, unit: points}", "point_uncertain"),
+    ],
+)
+def test_a_unit_that_is_guessed_is_warned_of(barq, tmp_path, name, setting, code):
+    close = 1.1 + np.cumsum(np.random.default_rng(1).normal(0, 1e-3, 300))
+    times = pd.date_range("2024-01-01", periods=300, freq="h", name="time")
+    pd.DataFrame(dict.fromkeys(["open", "high", "low", "close"], close), times).to_csv(tmp_path / f"{name}.csv")
+    (tmp_path / "s.yaml").write_text(f"data: {{file: {name}.csv}}")
+    (tmp_path / "a.csv").write_text(f"time,action\n{times[100]},buy\n")
+    for out, options in (("plain", []), ("guessed", sets(setting))):
+        barq("replay", tmp_path / "s.yaml", "--actions", tmp_path / "a.csv", "--out", tmp_path / out, *options)
+    assert code in set(codes(tmp_path / "guessed")) - set(codes(tmp_path / "plain"))
+
+
+def test_predict_warns_of_a_symbol_whose_bars_end_early(barq, basket, tmp_path):
+    bars = shutil.copytree(basket / "bars", tmp_path / "bars")
+    assert "stale_bars" not in barq("predict", basket / "pooled", "--data", bars).stderr
+    (bars / "AAA.csv").write_text("".join((bars / "AAA.csv").read_text().splitlines(keepends=True)[:1000]))
+    assert "stale_bars" in barq("predict", basket / "pooled", "--data", bars).stderr
+
+
+def test_a_pooled_runs_scenario_makes_an_environment(module, basket):
+    market = module.MarketEnv.from_scenario(basket / "pooled/scenario.yaml", "test", symbol="AAA")
+    assert market.feature_names[-1] == "market.cost"
+    assert np.isfinite(market.reset()[0]).all()

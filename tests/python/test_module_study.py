@@ -268,3 +268,10 @@ def test_the_example_finds_its_edge(python, source_dir, tmp_path):
     command = [python, "-c", example + "assert result.verdict == 'edge', result"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+def test_float32_prices_keep_their_decimals(module):
+    close = (1.1 + np.arange(200) * 7e-5).round(5)
+    times = pd.date_range("2024-01-01", periods=200, freq="h")
+    bars = module.read_bars(pd.DataFrame(dict.fromkeys(["open", "high", "low", "close"], close), times, dtype="f4"))
+    assert np.array_equal(bars.close, close)

@@ -108,9 +108,19 @@ def is_clock(frame: pd.DataFrame, place: int) -> bool:
     return not frame.empty and len(str(frame.iloc[0, place])) <= len("23:59:59")
 
 
+def as_written(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each float32 value in the fewest decimals that hold it, so that 1.1 is not 1.10000002."""
+    written = values
+    for decimals in reversed(range(9)):
+        rounded = values.round(decimals)
+        written = np.where(rounded.astype(np.float32) == values, rounded, written)
+    return written
+
+
 def as_numbers(column: pd.Series, symbol: str, needed: bool) -> NDArray[np.float64] | None:
     if pd.api.types.infer_dtype(column) in NUMBER_KINDS:
-        return np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan))
+        values = np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan))
+        return as_written(values) if str(column.dtype).lower() == "float32" else values
     if needed:
         require_every(pd.to_numeric(column, errors="coerce").notna() | column.isna(), column, symbol, "numbers")
         raise InputError(f"{symbol}: the column '{column.name}' holds {column.dtype} values. Give numbers")

@@ -112,7 +112,8 @@ def replay(
     """Trades decisions that were made elsewhere and judges them, as `barq replay` does. It needs no device.
 
     `actions` is a Series by the time of the bar observed, or a DataFrame or file with the columns of decisions.csv.
-    An action is buy, sell or flat; long or short; or the position 1, -1 or 0.
+    An action is buy, sell or flat; long or short; or the position 1, -1 or 0, if there is a -1: without one the
+    numbers could be those of `barq.Action`, so map them to words.
     """
     folder = None if out is None else path_of("out", out)
     is_file = isinstance(actions, str | os.PathLike)

@@ -7,6 +7,7 @@
 
 #include "barq/kernels/error.hpp"
 #include "study/plan/dataset.hpp"
+#include "study/train/inputs.hpp"
 
 namespace barq::python {
 namespace {
@@ -48,7 +49,9 @@ Episodes::Episodes(const scenarios::Scenario& scenario, const scenarios::Sources
   if (split.train.empty()) throw InputError("the symbol has no training bars to scale its features by");
   part_ = named_part(part, split, env::observable_bars(bars(), scenario.features));
   if (part_.size() < 2) throw InputError("the " + part + " part has no step to take. Give it more bars in split");
-  env::Features raw = env::compute_features(bars(), scenario.features);
+  env::Features raw = scenarios::reads_cost(scenario.features)
+                          ? env::compute_features(scenarios::with_cost(market_), scenario.features)
+                          : env::compute_features(bars(), scenario.features);
   const env::Scaler scaler = env::Scaler::fit(raw, split.train);
   features_ = scaler.apply(std::move(raw));
 }

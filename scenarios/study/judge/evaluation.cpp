@@ -65,6 +65,7 @@ Deployment Deployment::of(agent::Model trained, std::filesystem::path model_file
   }
   model.choice = {scenario.agent.choice, scenario.agent.cvar_alpha};
   deployment.source = load_source(scenario, sources);
+  restore_symbol_name(model, deployment.source);
   for (const Symbol& symbol : deployment.source.symbols) {
     if (agent_of_symbol(model, symbol.name) != nullptr) continue;
     throw InputError(
@@ -111,6 +112,12 @@ std::vector<Warning> Deployment::prediction_warnings() const {
     names.push_back(symbol.name);
     const auto warning = instrument_warning(model, trained_name, symbol);
     each.push_back(warning ? std::vector{*warning} : std::vector<Warning>{});
+    const env::Time last = symbol.bars->time.back();
+    if (source.bars->time.back() - last > std::max(symbol.period, 7 * env::seconds_per_day)) {
+      each.back().push_back({"stale_bars", fmt::format("The last bar is of {}, long before the other symbols'. Export "
+                                                       "it again before you act on its decision.",
+                                                       env::format_time(last))});
+    }
   }
   std::vector<Warning> warnings = source.warnings;
   for (Warning& warning : env::merge_warnings(names, each)) warnings.push_back(std::move(warning));

@@ -32,7 +32,8 @@ bool tilts_the_score(std::string_view path) {
   constexpr std::array<std::string_view, 3> strategy{"market.stop_loss", "market.take_profit", "market.long_only"};
   if (std::any_of(strategy.begin(), strategy.end(), [&](std::string_view key) { return path.starts_with(key); }))
     return false;
-  return path.starts_with("market") || path.starts_with("split.validation");
+  // Agents that are not pooled score as if each had the account alone.
+  return path.starts_with("market") || path.starts_with("split.validation") || path == "agent.pooled";
 }
 
 std::optional<Warning> unfair_search_warning(const TuneSpec& tune) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 
+#include "barq/env/currency.hpp"
 #include "study/judge/instrument.hpp"
 
 namespace barq::scenarios {
@@ -52,7 +53,17 @@ void note_provenance(agent::Model& model, const Job& job) {
   model.notes["trend_lookback"] = env::format_duration(trend_lookback(data.calendar(), split.train));
   if (job.symbol) model.notes["symbol"] = data.source->symbols[*job.symbol].name;
   if (data.symbols() > 1) model.notes["symbols"] = std::to_string(data.symbols());
-  if (data.symbols() == 1) note_instrument(model, data.bars(0), split.train);
+  if (data.symbols() > 1) return;
+  note_instrument(model, data.bars(0), split.train);
+  const bool name_sets_rules = !scenario.market.currency.empty() || !scenario.symbols.empty();
+  if (name_sets_rules) model.notes["named"] = data.source->symbols.front().name;
+}
+
+void restore_symbol_name(const agent::Model& model, BarSource& source) {
+  const std::string name = model_note(model, "named");
+  if (name.empty() || source.symbols.size() != 1) return;
+  Symbol& symbol = source.symbols.front();
+  if (!env::currency_pair(symbol.name) && !instrument_warning(model, name, symbol)) symbol.name = name;
 }
 
 const agent::Model* agent_of_symbol(const agent::Model& model, const std::string& symbol) {

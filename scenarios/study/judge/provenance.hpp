@@ -16,6 +16,9 @@ namespace barq::scenarios {
 /// Nothing is noted that would differ between equal runs, such as a path.
 void note_provenance(agent::Model& model, const Job& job);
 
+/// The model's own instrument under a name such as `latest` takes its old name, and so its quote and its own rules.
+void restore_symbol_name(const agent::Model& model, BarSource& source);
+
 /// The model itself or, where each symbol has its own agent, the one for `symbol` or else null.
 const agent::Model* agent_of_symbol(const agent::Model& model, const std::string& symbol);
 

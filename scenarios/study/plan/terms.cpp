@@ -105,6 +105,34 @@ void warn_of_large_positions(Terms& terms) {
   }
 }
 
+/// Units that the rules leave to a guess, where a wrong one changes the money many times over. Each is told once.
+void warn_of_guessed_units(Terms& terms) {
+  const auto warn = [&](const char* code, std::string message) {
+    if (std::ranges::count(terms.warnings, code, &Warning::code) == 0)
+      terms.warnings.push_back({code, std::move(message)});
+  };
+  for (std::size_t index = 0; index < terms.rules.size(); ++index) {
+    const env::MarketRules& rules = terms.rules[index];
+    const Symbol& symbol = terms.source->symbols[index];
+    if (!rules.currency.empty() && rules.quote.empty()) {
+      warn("assumed_quote", fmt::format("The name {} gives no currency, so its prices are taken to be in {}. Set "
+                                        "market.quote, or name it like USDJPY.",
+                                        excerpt(symbol.name), rules.currency));
+    }
+    if (rules.swap.unit == env::SwapUnit::points && !rules.point && symbol.bars->point < 1e-7) {
+      warn("point_uncertain", fmt::format("The prices of {} have so many decimals that a point of its swap is taken to "
+                                          "be {:g}. Set market.point.",
+                                          excerpt(symbol.name), symbol.bars->point));
+    }
+    const bool in_units = rules.size.kind == env::Sizing::Kind::lots && rules.contract_size == 1;
+    if (in_units && env::currency_pair(symbol.name) && !symbol.bars->empty() &&
+        rules.size.amount * symbol.bars->open.front() < rules.cash / 100) {
+      warn("suspect_size", fmt::format("A lot of {} is one unit here. Set market.contract_size, which is 100000 in FX.",
+                                       excerpt(symbol.name)));
+    }
+  }
+}
+
 }  // namespace
 
 env::Market Terms::market(std::size_t symbol) const {
@@ -147,6 +175,7 @@ Terms make_terms(const Scenario& scenario, std::shared_ptr<const BarSource> sour
     add_conversion(terms);
   }
   warn_of_large_positions(terms);
+  warn_of_guessed_units(terms);
   return terms;
 }
 
