@@ -61,12 +61,7 @@ OUTLINE void activate_floats(int kind, global const float* x, global float* y, g
 // The lanes of x - mean that lie inside the step, and zeros after them.
 INLINE lanes centred(lanes x, float mean, int left) {
   if (left >= LANES) return x - mean;
-#if LANES == 16
-  const lanes lane = (lanes)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-#else
-  const lanes lane = (lanes)(0, 1, 2, 3, 4, 5, 6, 7);
-#endif
-  return lane < (float)left ? x - mean : (lanes)0.0f;
+  return LANE_NUMBERS < (float)left ? x - mean : (lanes)0.0f;
 }
 
 // Each step's mean and 1 / deviation. Separate loops over the steps let the processor overlap their sums.

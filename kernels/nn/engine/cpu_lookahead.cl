@@ -48,6 +48,6 @@ OUTLINE void plan_lookahead(Lookahead* ahead, const Task* task, global const Op*
     if (op->kind == OP_PRODUCT || op->kind == OP_WEIGHT_GRADIENT) break;
   }
   global const Op* op = task->op;
-  const int tiles = (op->kind == OP_PRODUCT ? rows * op->steps : op->channels) * op->width / (12 * LANES) + 1;
+  const int tiles = (op->kind == OP_PRODUCT ? rows * op->steps : op->channels) * op->width / (16 * LANES) + 1;
   ahead->lines_a_tile = least(floats / LINE_FLOATS / tiles + 1, 32);
 }

@@ -1,5 +1,7 @@
-// The matrix product of the cpu style, in register tiles of 6 rows by 2 vectors.
+// The matrix product of the cpu style, in register tiles of 6 rows by 2 vectors, or 4 by 4 with 32 registers.
 #include "nn/engine/cpu_lookahead.cl"
+
+#define PANEL_FLOATS 6144
 
 // c = a b + bias + addend
 typedef struct {
@@ -23,14 +25,14 @@ INLINE Product plain_product(global const float* a, global const float* b, globa
 
 // PoCL unrolls before it inlines, so these loops need bounds that are constant even then.
 #define EACH_TILE_ROW UNROLL for (int r = 0; r < 6; ++r) if (r < tile_rows)
-#define EACH_TILE_VECTOR UNROLL for (int v = 0; v < 2; ++v) if (v < vectors)
+#define EACH_TILE_VECTOR UNROLL for (int v = 0; v < 4; ++v) if (v < vectors)
 
 // The tile's rows from `rows` on repeat the last one and are not stored, and its last vector has `count` columns.
 INLINE void product_tile(const int tile_rows, const int vectors, int rows, int count, const Product* p, long row,
                          long column, global const float* b, long b_row) {
   const long c_row = p->c_row, a_step = p->a_step;
   global const float* a[6];
-  lanes sums[6][2];
+  lanes sums[6][4];
   EACH_TILE_VECTOR {
     const lanes bias = p->bias ? load_part_lanes(p->bias + column + v * LANES, count) : (lanes)0.0f;
     EACH_TILE_ROW sums[r][v] = bias;
@@ -42,7 +44,7 @@ INLINE void product_tile(const int tile_rows, const int vectors, int rows, int c
 
   long at = 0;
   ROLLED for (long k = p->depth; k > 0; --k, at += a_step, b += b_row) {
-    lanes right[2];
+    lanes right[4];
     EACH_TILE_VECTOR right[v] = load_lanes(b + v * LANES);
     EACH_TILE_ROW {
       const lanes left = a[r][at];
@@ -68,30 +70,32 @@ INLINE void product_tile(const int tile_rows, const int vectors, int rows, int c
   }
 }
 
-// Two whole vectors of columns. Tiles of 4 finish the rows that tiles of 6 leave.
-OUTLINE void product_panel(const Product* restrict p, long column, global float* packed) {
+// The columns of a panel are `vectors` whole vectors. Tiles of 4 finish the rows that tiles of 6 leave.
+INLINE void product_panel(const int vectors, const Product* p, long column, global float* packed) {
   global const float* b = p->b + column;
   long b_row = p->b_row, row = 0;
   // Rows of b that lie a power of two apart would evict each other from the cache.
   if (p->rows > 18 && b_row > 4 * LANES) {
     ROLLED for (long k = 0; k < p->depth; ++k) {
-      UNROLL for (int v = 0; v < 2; ++v)
-          store_lanes(load_lanes(b + k * b_row + v * LANES), packed + (2 * k + v) * LANES);
+      EACH_TILE_VECTOR store_lanes(load_lanes(b + k * b_row + v * LANES), packed + (vectors * k + v) * LANES);
     }
     b = packed;
-    b_row = 2 * LANES;
+    b_row = vectors * LANES;
   }
-  ROLLED for (; p->rows - row > 8 || p->rows - row == 6; row += 6) {
+  ROLLED for (; vectors == 2 && (p->rows - row > 8 || p->rows - row == 6); row += 6) {
     if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
-    product_tile(6, 2, 6, LANES, p, row, column, b, b_row);
+    product_tile(6, vectors, 6, LANES, p, row, column, b, b_row);
   }
-  ROLLED for (; row < p->rows; row += 4) product_tile(4, 2, p->rows - row, LANES, p, row, column, b, b_row);
+  ROLLED for (; row < p->rows; row += 4) {
+    if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
+    product_tile(4, vectors, p->rows - row, LANES, p, row, column, b, b_row);
+  }
 }
 
 // A deep panel is taken in parts that stay in the first cache. The order of each sum is the same.
-#define PANEL_DEPTH 160
-OUTLINE void deep_panel(const Product* restrict p, long column, global float* packed) {
-  const long parts = (p->depth + PANEL_DEPTH - 1) / PANEL_DEPTH, depth = (p->depth + parts - 1) / parts;
+INLINE void deep_panel(const int vectors, const Product* p, long column, global float* packed) {
+  const long most = PANEL_FLOATS / (vectors * LANES);
+  const long parts = p->addend == p->c ? 1 : (p->depth + most - 1) / most, depth = (p->depth + parts - 1) / parts;
   ROLLED for (long k = 0; k < p->depth; k += depth) {
     Product part = *p;
     part.a += k * p->a_step;
@@ -99,8 +103,15 @@ OUTLINE void deep_panel(const Product* restrict p, long column, global float* pa
     part.depth = least(depth, p->depth - k);
     part.resumes = k > 0;
     if (k + depth < p->depth) part.addend = 0;
-    product_panel(&part, column, packed);
+    product_panel(vectors, &part, column, packed);
   }
+}
+
+OUTLINE void wide_panel(const Product* restrict p, long column, global float* packed) {
+  deep_panel(4, p, column, packed);
+}
+OUTLINE void narrow_panel(const Product* restrict p, long column, global float* packed) {
+  deep_panel(2, p, column, packed);
 }
 
 // At most one vector of columns. Lanes past the matrix's edge read on toward its next row, and are dropped.
@@ -115,16 +126,11 @@ OUTLINE void product_edge(const Product* restrict p, long column, global float* 
   }
 }
 
-// `packed` has room for depth * 2 * LANES floats.
+// `packed` has room for depth * 4 * LANES floats.
 INLINE void product(const Product* p, global float* packed) {
   int column = 0;
-  ROLLED for (; column + 2 * LANES <= p->columns; column += 2 * LANES) {
-    if (p->depth > PANEL_DEPTH && p->addend != p->c) {
-      deep_panel(p, column, packed);
-    } else {
-      product_panel(p, column, packed);
-    }
-  }
+  ROLLED for (; LANES == 16 && column + 4 * LANES <= p->columns; column += 4 * LANES) wide_panel(p, column, packed);
+  ROLLED for (; column + 2 * LANES <= p->columns; column += 2 * LANES) narrow_panel(p, column, packed);
   ROLLED for (; column < p->columns; column += LANES) product_edge(p, column, packed);
 }
 

@@ -1,7 +1,8 @@
 // Explicit vectors for the cpu style: `lanes` has the device's width, and float8 serves where 8 is the natural size.
 
 #define INLINE static inline __attribute__((always_inline))
-#define OUTLINE static __attribute__((noinline))
+// Without the width, LLVM splits a float16 in two in any function that has none among its arguments.
+#define OUTLINE static __attribute__((noinline, min_vector_width(32 * VECTOR_WIDTH)))
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 #define MAD(a, b, c) ((a) * (b) + (c))
@@ -11,10 +12,12 @@
 typedef float16 lanes;
 #define as_lanes as_float16
 #define as_int_lanes as_int16
+#define LANE_NUMBERS (lanes)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #else
 typedef float8 lanes;
 #define as_lanes as_float8
 #define as_int_lanes as_int8
+#define LANE_NUMBERS (lanes)(0, 1, 2, 3, 4, 5, 6, 7)
 #endif
 
 // load_NAME and store_NAME need no alignment. The _part forms touch only `count` floats, and load zeros after them.

@@ -86,7 +86,7 @@ std::vector<Job> cpu_jobs(const Graph& graph) {
 }
 
 std::size_t cpu_scratch_size(const Job& job) {
-  constexpr std::size_t panel = 32;  // two of the widest vectors
+  constexpr std::size_t panel = 64;  // four of the widest vectors
   std::size_t size = 0;
   for (const Op& op : job.ops) {
     const std::size_t steps = job.chunk_rows * op.steps;
@@ -97,7 +97,7 @@ std::size_t cpu_scratch_size(const Job& job) {
       const std::size_t depth = std::max({op.channels, op.steps, op.heads, job.chunk_rows});
       size = std::max(size, op.steps * (op.channels + op.heads) + depth * panel);
     }
-    if (attends(op)) size = std::max(size, 8 * (round_up(op.channels / op.heads, 8) + 2 * round_up(steps_of(op), 8)));
+    if (attends(op)) size = std::max(size, 16 * (round_up(op.channels / op.heads, 8) + 2 * round_up(steps_of(op), 8)));
   }
   return round_up(size, panel);
 }
