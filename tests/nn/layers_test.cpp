@@ -100,6 +100,9 @@ TEST_CASE("dropout's mask follows the seed and the update, and nothing else", "[
   resumed.update.run();
   const std::vector<float> second = alone.row(0);
   CHECK((resumed.row(0) == second));
+  pair.update.run();
+  CHECK((pair.row(2) == second));
+  CHECK((pair.row(0) != second));
   // Independent masks have a mean product of 1, and equal ones of 1.25.
   CHECK(std::inner_product(first.begin(), first.end(), second.begin(), 0.0) / 4096 == Approx(1).margin(0.05));
 

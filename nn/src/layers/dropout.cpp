@@ -23,18 +23,19 @@ class Dropout final : public Layer {
     if (!pass.training()) return {input, {}};
     const LineKernels lines(pass, "nn/dropout.cl", shape_.channels);
     const auto mask = [pass, lines, shape = shape_, rate = rate_, key = pass.weights(key_),
-                       count = pass.weights(count_)](const Tensor& values, const Tensor& next_count) {
+                       count = pass.weights(count_)](const Tensor& values, const Tensor& next_key,
+                                                     const Tensor& next_count) {
       Tensor masked = pass.tensor(shape);
       masked.wants_gradient = values.wants_gradient;
       const std::size_t line_count = pass.rows() * shape.steps;
       lines.launch_into(masked, "dropout", line_count, 1,
-                        {values, key, count, next_count, int_argument(line_count), int_argument(shape.channels),
-                         kernels::Argument(static_cast<std::uint32_t>(rate * 0x1p32)),
+                        {values, key, count, next_key, next_count, int_argument(line_count),
+                         int_argument(shape.channels), kernels::Argument(static_cast<std::uint32_t>(rate * 0x1p32)),
                          kernels::Argument(static_cast<float>(1 / (1 - rate)))});
       return masked;
     };
-    return {mask(input, pass.gradient(count_)),
-            [=](const Tensor& slopes) { return input.wants_gradient ? mask(slopes, {}) : Tensor{}; }};
+    return {mask(input, pass.gradient(key_), pass.gradient(count_)),
+            [=](const Tensor& slopes) { return input.wants_gradient ? mask(slopes, {}, {}) : Tensor{}; }};
   }
 
  private:
