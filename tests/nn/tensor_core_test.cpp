@@ -39,11 +39,13 @@ void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, const Ti
       run_passes(device, inputs, *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling));
   CHECK(relative_error(found.outputs, expected.outputs) < 2e-2);
   CHECK(relative_error(found.gradients, expected.gradients) < 2e-2);
+  CHECK(found.states == expected.states);
 
   // A small tensor's fault would hide in the total. A wrong index makes an error near 1, and rounding that switches a
   // ReLU one of a few hundredths.
   const ParameterLayout layout = parameter_layout(spec);
   for (const Parameter& entry : layout.entries()) {
+    if (!entry.trained) continue;
     INFO(entry.name);
     const auto of_second_agent = [&](const std::vector<float>& all) {
       return std::span(all).subspan(layout.size() + entry.offset, entry.count);
@@ -75,6 +77,27 @@ TEST_CASE("tensor-core attention matches fp32 with a window over several warps",
       .window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
   check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3},
                      Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
+}
+
+TEST_CASE("tensor-core attention drops what fp32 drops, anew after each update", "[tensor_core][slow]") {
+  const NetworkSpec spec{
+      .window = 50, .features = 5, .encoder = {.width = 20, .heads = 2, .blocks = 3, .dropout = 0.3}, .head = odd_head};
+  const Tiling tiling{{2, 2, 3, true}, {1, 2, 2}, 2, 2, {2}};
+  check_against_fp32(spec, many_heads_rows, tiling);
+
+  const kernels::Device device = test::device();
+  const ComparisonCase inputs(device, spec, 2, many_heads_rows);
+  const auto engine = tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling);
+  const std::vector<OptimizerSettings> settings(2, {.learning_rate = 0});
+  const Optimizer optimizer(device, parameter_layout(spec), inputs.weights, {}, settings);
+  const std::vector<float> before = run_passes(device, inputs, *engine).outputs;
+  kernels::Plan plan(device);
+  engine->record_update(plan, optimizer);
+  plan.run();
+  const std::vector<float> after = outputs_of(device, inputs, *engine);
+  CHECK(relative_error(after, before) > 0.1);
+  CHECK(relative_error(
+            after, outputs_of(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights))) < 2e-2);
 }
 
 TEST_CASE("the tensor-core mlp matches fp32", "[tensor_core][slow]") {
@@ -173,6 +196,8 @@ TEST_CASE("the tensor-core kernels serve the usual shapes and say why not others
   CHECK_THAT(shape_objection(spec).value_or(""), test::has("128 at most"));
   spec.window = 32;
   spec.encoder.dropout = 0.1;
+  CHECK_FALSE(shape_objection(spec));
+  spec.encoder.kind = EncoderKind::mlp;
   CHECK_THAT(shape_objection(spec).value_or(""), test::has("no dropout"));
 }
 

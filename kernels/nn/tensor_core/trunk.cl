@@ -3,6 +3,7 @@
 // agents' rounds, so that the weights seldom change. Steps past WINDOW are padding that no real step sees.
 #include "nn/tensor_core/attention.cl"
 #include "nn/tensor_core/attention_backward.cl"
+#include "nn/tensor_core/dropout.cl"
 #include "nn/tensor_core/feed_forward.cl"
 #include "nn/tensor_core/last_attention.cl"
 
@@ -47,6 +48,10 @@ INLINE Record block_record(Record record, int block) {
   return record_from(record, SAVED_BLOCKS + block * BLOCK_SAVED_TILES);
 }
 
+INLINE Mask window_mask(Packed packed, int layer, int row) {
+  return mask_of(packed, layer, row * WINDOW + 16 * own_tile(0), min(row + 1, TRAINED_ROWS) * WINDOW);
+}
+
 // The saved input ends with each step's place, one-hot, so that the positions' gradients are one more matrix product.
 INLINE void embed(Stream* stream, global const float* window, Packed packed, Record record) {
   const int first_tile = own_tile(0);
@@ -81,13 +86,19 @@ INLINE void embed(Stream* stream, global const float* window, Packed packed, Rec
 #define ONLINE_ROUNDS ROUNDS_OF(ONLINE_ROWS)
 #define AGENT_ROUNDS (ONLINE_ROUNDS + ROUNDS_OF(ALL_ROWS - ONLINE_ROWS))
 
-INLINE void window_forward(global const float* window, Packed packed, Record record, SharedTiles shared,
+INLINE void window_forward(global const float* window, int row, Packed packed, Record record, SharedTiles shared,
                            global float* handoff) {
   Stream stream;
   embed(&stream, window, packed, record);
+  const Mask mask = window_mask(packed, EMBED_MASK, row);
+  EACH_STREAM_TILE(m, w) stream.at[m][w] = masked(stream.at[m][w], mask, m, w);
   LOOP(block, BLOCKS - 1) {
+    Stream before = stream;
     attend(&stream, block_weights(packed, block), block_record(record, block), shared);
+    mask_branch(&stream, &before, window_mask(packed, ATTENTION_MASK(block), row));
+    before = stream;
     feed_forward(&stream, block_weights(packed, block), block_record(record, block));
+    mask_branch(&stream, &before, window_mask(packed, FEED_FORWARD_MASK(block), row));
   }
   attend_last(&stream, block_weights(packed, BLOCKS - 1), block_record(record, BLOCKS - 1), shared, handoff);
 }
@@ -106,8 +117,9 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
     const int window = agent * ALL_ROWS + max(row, 0), start = window_ends[window] - (WINDOW - 1);
     USE_WEIGHTS(agent, frozen, round == first || turn == 0);
     if (EMULATED || own >= 0) {
-      window_forward(series + (size_t)start * FEATURES, packed, window_record(saved, agent, row, row < TRAINED_ROWS),
-                     shared, handoffs + (size_t)window * HANDOFF_FLOATS);
+      window_forward(series + (size_t)start * FEATURES, row, packed,
+                     window_record(saved, agent, row, row < TRAINED_ROWS), shared,
+                     handoffs + (size_t)window * HANDOFF_FLOATS);
     }
   }
 }
@@ -115,7 +127,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
 #define AGENT_ROUNDS ROUNDS_OF(TRAINED_ROWS)
 
 // Each branch starts from its norm's record, which the branch before asks for.
-INLINE void window_backward(Packed packed, Record record, SharedTiles shared, global const float* handoff) {
+INLINE void window_backward(int row, Packed packed, Record record, SharedTiles shared, global const float* handoff) {
   RoundedStream gradient;
   prefetch_tiles((global const uint4*)handoff + WINDOWS * HANDOFF_FLOATS / 4, (HANDOFF_FLOATS + 127) / 128);
   const Record last = block_record(record, BLOCKS - 1);
@@ -125,11 +137,16 @@ INLINE void window_backward(Packed packed, Record record, SharedTiles shared, gl
     const int block = BLOCKS - 2 - done, next_window = WINDOWS * WINDOW_TILES * RECORD_TILES;
     const Record own = block_record(record, block);
     prefetch_norm(record_from(own, SAVED_NORM1));
+    RoundedStream rest = mask_gradient(&gradient, window_mask(packed, FEED_FORWARD_MASK(block), row));
     feed_forward_backward(&gradient, block_weights(packed, block), own);
+    add_rest(&gradient, &rest);
     prefetch_norm(block > 0 ? record_from(own, SAVED_NORM2 - BLOCK_SAVED_TILES)
                             : record_from(last, SAVED_NORM1 + next_window));
+    rest = mask_gradient(&gradient, window_mask(packed, ATTENTION_MASK(block), row));
     attend_backward(&gradient, block_weights(packed, block), own, shared);
+    add_rest(&gradient, &rest);
   }
+  mask_gradient(&gradient, window_mask(packed, EMBED_MASK, row));
   save_stream(record, SAVED_EMBED_GRADIENT, &gradient);
 }
 
@@ -144,7 +161,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
     const int agent = round / AGENT_ROUNDS, turn = round % AGENT_ROUNDS, row = own_row(turn, TRAINED_ROWS);
     USE_WEIGHTS(agent, 0, round == first || turn == 0);
     if (EMULATED || row >= 0) {
-      window_backward(packed, window_record(saved, agent, row, 1), shared,
+      window_backward(row, packed, window_record(saved, agent, row, 1), shared,
                       handoffs + (size_t)(agent * TRAINED_ROWS + row) * HANDOFF_FLOATS);
     }
   }

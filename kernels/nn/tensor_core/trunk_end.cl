@@ -1,6 +1,7 @@
 // The attention encoder after the trunk, for head.cl: the last block's output layer and feed-forward, and the final
 // norm, on one row a window. Warp m keeps the stream of row tile m, and all warps share the layers.
 #include "nn/tensor_core/dense.cl"
+#include "nn/tensor_core/dropout.cl"
 #include "nn/tensor_core/gelu.cl"
 #include "nn/tensor_core/norm.cl"
 
@@ -9,13 +10,18 @@ INLINE Record own_record(Records records, int place) {
   return record;
 }
 
+INLINE Mask own_mask(Packed packed, int layer, RowRange rows) {
+  return mask_of(packed, layer, rows.first + 16 * warp_index(), TRAINED_ROWS);
+}
+
 // Adds a branch, in fp32, to the stream and leaves that normalised in `result`.
-INLINE void add_and_normalise(Panel result, Stream* stream, Panel branch, Packed packed, int vector, Record record) {
+INLINE void add_and_normalise(Panel result, Stream* stream, Panel branch, Mask mask, Packed packed, int vector,
+                              Record record) {
   const int m = warp_index();
   await_group();
   if (m < PANEL_ROWS) {
     EACH(w, WIDTH_TILES) {
-      const Sums part = panel_sums(branch, w, m);
+      const Sums part = masked(panel_sums(branch, w, m), mask, 0, w);
       EACH(i, 8) stream->at[0][w].at[i] += part.at[i];
     }
     RoundedStream normalised;
@@ -36,7 +42,8 @@ INLINE void encode(Panels panels, global const float* handoffs, global const int
   find_rows(&mixed, handoffs + 16 * WIDTH_TILES, rows, HANDOFF_FLOATS, 16 * MIXED_TILES);
   const PanelSums attended = stream_through_layer(&mixed, panels.wide, output, FORWARD, 0, packed, records);
   if (warp_index() < WIDTH_TILES) put_sums(panels.narrow, warp_index(), &attended);
-  add_and_normalise(panels.encoding, &stream, panels.narrow, packed, END_NORM, own_record(records, up.saved_input));
+  add_and_normalise(panels.encoding, &stream, panels.narrow, own_mask(packed, ATTENTION_MASK(BLOCKS - 1), rows), packed,
+                    END_NORM, own_record(records, up.saved_input));
 
   EACH_OWN_TILE(n, HIDDEN_TILES) {
     PanelSums hidden = through_layer(panels.encoding, up, FORWARD, n, packed);
@@ -54,11 +61,13 @@ INLINE void encode(Panels panels, global const float* handoffs, global const int
     const PanelSums branch = through_layer(panels.wide, down, FORWARD, w, packed);
     put_sums(panels.narrow, w, &branch);
   }
-  add_and_normalise(panels.encoding, &stream, panels.narrow, packed, FINAL_NORM, own_record(records, SAVED_FINAL_NORM));
+  add_and_normalise(panels.encoding, &stream, panels.narrow, own_mask(packed, FEED_FORWARD_MASK(BLOCKS - 1), rows),
+                    packed, FINAL_NORM, own_record(records, SAVED_FINAL_NORM));
 }
 
-// Adds to the stream's gradient what comes back through a norm from `branch`, in fp32, and leaves it in `result`.
-INLINE void add_norm_gradient(Panel result, RoundedStream* gradient, Panel branch, Packed packed, int vector,
+// Adds to the stream's gradient what comes back through a norm from `branch`, in fp32, and leaves it in `result`,
+// masked for the branch before.
+INLINE void add_norm_gradient(Panel result, RoundedStream* gradient, Panel branch, Mask mask, Packed packed, int vector,
                               Record record) {
   const int m = warp_index();
   if (record.wanted) {
@@ -67,7 +76,8 @@ INLINE void add_norm_gradient(Panel result, RoundedStream* gradient, Panel branc
     normalise_backward(gradient, &sums, packed, vector, record);
   }
   if (m < PANEL_ROWS)
-    EACH(w, WIDTH_TILES) put_tile(result, w, m, gradient->at[0][w]);
+    EACH(w, WIDTH_TILES)
+      put_tile(result, w, m, DROPOUT ? rounded(masked(widened(gradient->at[0][w]), mask, 0, w)) : gradient->at[0][w]);
   await_group();
 }
 
@@ -77,8 +87,8 @@ INLINE void encode_backward(Panels panels, Records head, global float* handoffs,
   const Dense output = END_OUTPUT, up = END_UP, down = END_DOWN;
   RoundedStream gradient;
   EACH(w, WIDTH_TILES) gradient.at[0][w] = zero_tile();
-  add_norm_gradient(panels.narrow, &gradient, panels.encoding, packed, FINAL_NORM,
-                    own_record(records, SAVED_FINAL_NORM));
+  add_norm_gradient(panels.narrow, &gradient, panels.encoding, own_mask(packed, FEED_FORWARD_MASK(BLOCKS - 1), rows),
+                    packed, FINAL_NORM, own_record(records, SAVED_FINAL_NORM));
 
   EACH_OWN_TILE(n, HIDDEN_TILES) {
     Tile slopes[PANEL_ROWS];
@@ -98,7 +108,8 @@ INLINE void encode_backward(Panels panels, Records head, global float* handoffs,
     put_sums(panels.encoding, w, &branch);
   }
   await_group();
-  add_norm_gradient(panels.narrow, &gradient, panels.encoding, packed, END_NORM, own_record(records, up.saved_input));
+  add_norm_gradient(panels.narrow, &gradient, panels.encoding, own_mask(packed, ATTENTION_MASK(BLOCKS - 1), rows),
+                    packed, END_NORM, own_record(records, up.saved_input));
 
   EACH_OWN_TILE(k, MIXED_TILES) {
     const PanelSums mixed = through_layer(panels.narrow, output, BACKWARD, k, packed);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "barq/kernels/random.hpp"
 #include "barq/nn/parameters.hpp"
@@ -19,7 +20,7 @@ std::vector<float> disturbed_weights(const ParameterLayout& layout, std::size_t 
     std::vector<float> weights = layout.initial_weights(seed + agent);
     kernels::RandomStream random(seed + agent, 1);
     for (const Parameter& entry : layout.entries()) {
-      if (entry.initial.kind != Initial::Kind::constant) continue;
+      if (entry.initial.kind != Initial::Kind::constant || !entry.trained) continue;
       for (std::size_t i = 0; i < entry.count; ++i)
         weights[entry.offset + i] += static_cast<float>(0.1 * random.normal());
     }
@@ -93,6 +94,13 @@ PassResult run_passes(const kernels::Device& device, const ComparisonCase& input
   engine.record_backward(backward);
   backward.run();
   result.gradients = inputs.weights.gradients.read();
+  const ParameterLayout layout = parameter_layout(inputs.spec);
+  for (std::size_t first = 0; first < result.gradients.size(); first += layout.size()) {
+    for (const Parameter& entry : layout.entries()) {
+      for (std::size_t i = 0; !entry.trained && i < entry.count; ++i)
+        result.states.push_back(std::exchange(result.gradients[first + entry.offset + i], 0.0F));
+    }
+  }
   return result;
 }
 
@@ -102,6 +110,7 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
   const HeadSpec head{.side_inputs = 3, .hidden = {128}, .outputs = 153};
   const std::vector<std::pair<std::string, NetworkSpec>> networks{
       {"attention", {.window = 32, .features = 12, .encoder = {.width = 64}, .head = head}},
+      {"attention, dropout", {.window = 32, .features = 12, .encoder = {.width = 64, .dropout = 0.1}, .head = head}},
       {"attention, window 20", {.window = 20, .features = 9, .encoder = {.width = 32, .blocks = 3}, .head = head}},
       {"attention, window 128", {.window = 128, .features = 14, .encoder = {.width = 128}, .head = head}},
       {"mlp", {.window = 32, .features = 12, .encoder = {.kind = EncoderKind::mlp, .width = 64}, .head = head}}};

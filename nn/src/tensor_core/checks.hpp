@@ -20,6 +20,7 @@ struct ComparisonCase {
 struct PassResult {
   std::vector<float> outputs;
   std::vector<float> gradients;
+  std::vector<float> states;  ///< The layers' next states, which `gradients` has as zeros.
 };
 
 /// A forward pass, and a backward pass from the gradient of a cross-entropy like that of training.

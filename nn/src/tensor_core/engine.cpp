@@ -66,7 +66,8 @@ class TensorCoreEngine : public Engine {
   }
 
   void record_update(Plan& plan, const Optimizer& optimizer) const override {
-    if (optimizer.spec().accumulate > 1) {
+    // step_and_pack neither accumulates nor keeps a layer's state.
+    if (optimizer.spec().accumulate > 1 || !layout_.masks.empty()) {
       record_backward(plan);
       optimizer.record(plan);
       plan.append(pack_);
@@ -140,6 +141,9 @@ class TensorCoreEngine : public Engine {
     add_head(backward_, true, {matrices_, vectors_, batch_.output_gradients, handoff_gradients_, saved_});
     add_trunk(backward_, true, {matrices_, vectors_, handoff_gradients_, saved_});
     add_gradients(gradients_, {});
+    if (layout_.masks.empty()) return;
+    gradients_.add(program("mask_states.cl", {}), "next_mask_states", {{layout_.masks.size(), batch_.agents}, {1}},
+                   {Buffer<MaskState>(device_, layout_.masks), weights_.online, weights_.gradients});
   }
 
   /// With an optimizer's buffers, the launch also starts its update.

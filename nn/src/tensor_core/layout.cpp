@@ -62,6 +62,7 @@ class LayoutBuilder {
   Layout build() && {
     if (shape().blocks > 0) {
       add_attention();
+      add_masks();
     } else {
       add_mlp();
     }
@@ -216,6 +217,25 @@ class LayoutBuilder {
     for (const char* name : {"MATRIX_OUTPUT", "VECTOR_OUTPUT", "MATRIX_UP", "VECTOR_UP", "MATRIX_DOWN", "VECTOR_DOWN",
                              "VECTOR_NORM2", "BLOCK_MATRIX_TILES", "BLOCK_VECTOR_TILES"})
       define({{name, 0}});
+  }
+
+  /// Packs each dropout layer's key and count as one vector tile, in the order of dropout.cl.
+  void add_masks() {
+    const double rate = spec_.encoder.dropout;
+    const bool drops = rate > 0 && counts_.trained > 0;
+    define({{"DROPOUT", drops},
+            {"DROPOUT_THRESHOLD", fmt::format("{}u", static_cast<std::uint32_t>(rate * 0x1p32))},
+            {"DROPOUT_SCALE", 1 / (1 - rate)},
+            {"VECTOR_MASKS", layout_.packing.vector_tiles()}});
+    for (int layer = 0; drops && layer <= 2 * shape().blocks; ++layer) {
+      const std::string name = layer == 0 ? "encoder.embed.dropout"
+                                          : fmt::format("encoder.block{}.dropout{}", (layer - 1) / 2, 2 - layer % 2);
+      const MaskState& state =
+          layout_.masks.emplace_back(MaskState{offset_of(name + ".key"), offset_of(name + ".count")});
+      Axis floats = plain_axis(4);
+      for (int& entry : floats) entry = entry < 0 ? -1 : entry < 2 ? state.key + entry : state.count + entry - 2;
+      layout_.packing.add_vector(floats);
+    }
   }
 
   void add_attention() {

@@ -39,11 +39,12 @@ std::optional<std::string> shape_objection(const NetworkSpec& spec) {
                     .blocks = encoder.blocks,
                     .hidden = encoder.hidden,
                     .kernel = encoder.kernel};
+  if (attention) plain.dropout = encoder.dropout;
   if (encoder.activation) plain.activation = attention ? Activation::gelu : Activation::relu;
   const HeadSpec plain_head{
       .side_inputs = spec.head.side_inputs, .hidden = spec.head.hidden, .outputs = spec.head.outputs};
   if (encoder != plain || spec.head != plain_head || spec.head.hidden.empty()) {
-    return "they serve causal pre-norm blocks with GELU, mlps with ReLU, no dropout, and a head with a hidden layer";
+    return "they serve causal pre-norm blocks with GELU, mlps with ReLU and no dropout, and a head with a hidden layer";
   }
 
   const FusedShape shape(spec);

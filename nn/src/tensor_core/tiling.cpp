@@ -13,9 +13,10 @@ using kernels::ceil_div;
 constexpr std::size_t tile_bytes = 512;
 
 /// As many as the registers allow.
-int most_trunk_warps(const FusedShape& shape, bool backward) {
+int most_trunk_warps(const Layout& layout, bool backward) {
+  const FusedShape& shape = layout.shape;
   if (shape.width_tiles <= 2 && shape.window_tiles == 1 && shape.key_tiles == 1) return 16;
-  return !backward && shape.width_tiles <= 4 ? 12 : 8;
+  return !backward && layout.masks.empty() && shape.width_tiles <= 4 ? 12 : 8;
 }
 
 /// Of one window, as trunk.cl declares it when several warps share the window.
@@ -40,7 +41,7 @@ TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward
   if (busy && shape.window_tiles % 2 == 0 && shape.width_tiles <= 4 && shape.key_tiles <= 2) tiling.row_tiles = 2;
   const int window_warps = shape.window_tiles / tiling.row_tiles;
   const std::size_t shared = window_warps > 1 ? shared_bytes(shape, backward) : 0;
-  while (rounds(tiling.windows) > units && (tiling.windows + 1) * window_warps <= most_trunk_warps(shape, backward) &&
+  while (rounds(tiling.windows) > units && (tiling.windows + 1) * window_warps <= most_trunk_warps(layout, backward) &&
          (tiling.windows + 1) * shared <= budget) {
     ++tiling.windows;
   }
