@@ -7,6 +7,7 @@
 #include <cstring>
 #include <new>
 
+#include "barq/kernels/build_ahead.hpp"
 #include "barq/kernels/device.hpp"
 #include "barq/kernels/error.hpp"
 #include "base/startup.hpp"
@@ -50,6 +51,10 @@ bool take_flag(std::vector<std::string>& words, const std::string& flag) {
 }
 
 int dispatch(std::vector<std::string> words) {
+  if (words.size() == 3 && words[0] == kernels::build_helper_flag) {
+    kernels::build_programs(kernels::Device::open(words[1]), words[2]);
+    return exit_done;
+  }
   const std::vector<Command> commands = all_commands();
   if (take_flag(words, "--version")) {
     fmt::print("barq {}\n", BARQ_VERSION);

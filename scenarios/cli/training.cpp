@@ -11,6 +11,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/platform.hpp"
 #include "cli/common.hpp"
 #include "cli/results.hpp"
 #include "cli/signals.hpp"
@@ -141,8 +142,10 @@ std::vector<Option> training_options() {
 
 int conduct_study(const Arguments& arguments, const scenarios::Scenario& scenario) {
   scenarios::FolderStore folder = output_folder(arguments);
-  scenarios::StudyOptions options{
-      .memory_limit = memory_limit(arguments), .refit = arguments.has("refit"), .ranks = scenarios::Ranks::join()};
+  scenarios::StudyOptions options{.memory_limit = memory_limit(arguments),
+                                  .refit = arguments.has("refit"),
+                                  .ranks = scenarios::Ranks::join(),
+                                  .build_helper = base::program_path()};
   StudyPrinter printer(arguments, folder, options.ranks);
   options.open_device = [&] { return printer.open_device(); };
   const std::jthread deadline = start_stop_deadline(interrupt_flag());

@@ -36,7 +36,8 @@ std::optional<Outcome> run_study(const Scenario& scenario, const Sources& source
   const Ranks& ranks = options.ranks;
   const Design design = design_study(scenario, sources);
   const kernels::Device device = options.open_device();
-  C51Learner learner(device, MemoryBudget::of(device, options.memory_limit, ranks.ranks_on_host()), store.jobs());
+  C51Learner learner(device, MemoryBudget::of(device, options.memory_limit, ranks.ranks_on_host()), store.jobs(),
+                     options.build_helper);
   require_memory(learner, design);
   monitor.accepted();
 

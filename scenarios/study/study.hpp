@@ -17,6 +17,7 @@ struct StudyOptions {
   std::optional<std::size_t> memory_limit;  ///< Bytes on the device.
   bool refit = false;                       ///< Afterwards, train the chosen settings on all bars.
   Ranks ranks;
+  std::filesystem::path build_helper;  ///< For kernels::build_ahead(), or empty.
 };
 
 /// Trains the scenario's agents, or those of its tune.space, chooses among them on validation bars, judges the choice

@@ -1,11 +1,14 @@
 #include <cstdint>
+#include <thread>
 #include <vector>
 
+#include "barq/kernels/build_ahead.hpp"
 #include "barq/kernels/error.hpp"
 #include "barq/kernels/plan.hpp"
 #include "barq/kernels/random.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
+#include "support/files.hpp"
 
 namespace barq::kernels {
 using test::has;
@@ -75,22 +78,33 @@ TEST_CASE("a dry run counts memory and builds nothing", "[runtime]") {
   CHECK(dry.peak_bytes() == 4000);
 }
 
-TEST_CASE("a rehearsal builds for its device, which gets the programs and their errors", "[runtime]") {
-  const Device device = test::device();
-  const std::string source = "kernel void put(global int* out) { out[PLACE] = PLACE + 1; }";
-  {
-    const Device rehearsal = device.rehearsal();
-    Program::from_source(rehearsal.dry_run(), "rehearsed.cl", "no OpenCL either");
-    for (int place = 0; place < 3; ++place) Program::from_source(rehearsal, "put.cl", source, {{"PLACE", place}});
-  }
-  const Buffer<std::int32_t> out(device, 3);
-  Plan plan(device);
-  for (int place = 0; place < 3; ++place) {
-    plan.add(Program::from_source(device, "put.cl", source, {{"PLACE", place}}), "put", {}, {out});
-  }
-  plan.run();
-  CHECK(out.read() == std::vector<std::int32_t>{1, 2, 3});
-  CHECK_THROWS_WITH(Program::from_source(device, "rehearsed.cl", "no OpenCL either"), test::has("rehearsed.cl"));
+TEST_CASE("building ahead hands programs to helpers unless the driver has them", "[runtime]") {
+  const test::TempDir folder;
+  const auto helper = folder.write(
+      "a helper",
+      "#!/bin/sh\ncd \"$(dirname \"$0\")\"; echo $1 $2 >words; echo $3 >handed; cat $3/*.cl >$$; mv $$ sources");
+  permissions(helper, std::filesystem::perms::owner_all);
+  const std::string index = std::to_string(test::device().info().index);
+  const auto rehearse = [](const Device& dry_run) {
+    for (const int scale : {7, 88, 999, 88})
+      Program::from_source(dry_run.dry_run(), "add", add_source, {{"SCALE", scale}});
+  };
+
+  build_ahead(Device::open(index), helper, rehearse, std::chrono::hours(1));
+  CHECK_FALSE(exists(folder.path() / "words"));
+
+  if (std::thread::hardware_concurrency() < 2) return;
+  build_ahead(Device::open(index), helper, rehearse, {});
+  CHECK(test::read_file(folder.path() / "words") == "--build-programs " + index + "\n");
+  CHECK_THAT(test::read_file(folder.path() / "sources"), has("SCALE 999") && has("SCALE 88") && !has("SCALE 7"));
+  const std::string handed = test::read_file(folder.path() / "handed");
+  CHECK_FALSE(std::filesystem::exists(handed.substr(0, handed.size() - 1)));
+}
+
+TEST_CASE("building ahead leaves a program's error to its first use", "[runtime]") {
+  const auto make = [](const Device& device) { Program::from_source(device, "rehearsed.cl", "no OpenCL either"); };
+  CHECK_NOTHROW(build_ahead(test::device(), "no such helper", make));
+  CHECK_THROWS_WITH(make(test::device()), has("rehearsed.cl"));
 }
 
 TEST_CASE("random words are Philox's, on the host and the device", "[runtime][oclgrind]") {

@@ -138,3 +138,13 @@ def test_bench_reports_the_work_that_it_timed(barq):
 def test_bench_passes_over_a_population_that_does_not_fit(barq):
     done = barq("bench", "--workload", "mlp", "--agents", "4096", "--set", "network.hidden=[16384, 16384]")
     assert "4096  not run" in done.stdout
+
+
+def test_a_build_helper_fills_the_drivers_cache_with_what_no_other_took(barq, tmp_path):
+    for index, name in enumerate(["taken_before", "broken(", "left_over"]):
+        (tmp_path / f"{index}.cl").write_text(f"kernel void {name}(global int* out) {{ *out = 1; }}")
+    (tmp_path / "0.taken").mkdir()
+    barq("--build-programs", "cpu", tmp_path, env={**os.environ, "POCL_CACHE_DIR": str(tmp_path / "cache")})
+    cached = b"".join(path.read_bytes() for path in (tmp_path / "cache").rglob("program.bc"))
+    assert b"left_over" in cached
+    assert b"taken_before" not in cached

@@ -182,14 +182,13 @@ MemoryNeed forecast_memory(const kernels::Device& device, const ForecastSettings
   return {counter.peak_bytes(), counter.largest_allocation()};
 }
 
-void build_forecast_ahead(const kernels::Device& device, const ForecastSettings& settings) {
-  const kernels::Device rehearsal = device.rehearsal();
+void rehearse_forecast(const kernels::Device& dry_run, const ForecastSettings& settings) {
   const nn::NetworkSpec network = encoder_network(settings);
-  const EncoderCorpus corpus(rehearsal, 1 + network.window, network.features, 1);
-  const FoldEncoders folds(rehearsal, settings, corpus,
-                           std::vector<env::Range>(folds_at_once(device, settings, corpus)));
+  const EncoderCorpus corpus(dry_run, 1 + network.window, network.features, 1);
+  const FoldEncoders folds(dry_run, settings, corpus,
+                           std::vector<env::Range>(folds_at_once(dry_run, settings, corpus)));
   const std::vector<float> arena(nn::parameter_layout(network).size());
-  const EncoderPass pass(rehearsal, network, {&arena, 1});
+  const EncoderPass pass(dry_run, network, {&arena, 1});
 }
 
 std::vector<float> encode_rows(const kernels::Device& device, const nn::NetworkSpec& network,

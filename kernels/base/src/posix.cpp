@@ -1,8 +1,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -94,6 +96,23 @@ std::filesystem::path program_path() {
 std::optional<std::filesystem::path> home_folder() {
   if (const char* home = std::getenv("HOME")) return home;
   return std::nullopt;
+}
+
+void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
+                std::size_t count) {
+  std::vector<char*> words{const_cast<char*>(program.c_str())};
+  for (const auto& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
+  words.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
+  std::vector<pid_t> children;
+  for (pid_t child = 0;
+       children.size() < count && posix_spawn(&child, program.c_str(), &actions, nullptr, words.data(), environ) == 0;)
+    children.push_back(child);
+  posix_spawn_file_actions_destroy(&actions);
+  for (const pid_t child : children) waitpid(child, nullptr, 0);
 }
 
 void set_environment_default(const char* name, const char* value) { setenv(name, value, 0); }

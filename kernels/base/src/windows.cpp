@@ -77,6 +77,24 @@ std::optional<std::filesystem::path> home_folder() {
   return std::nullopt;
 }
 
+// Quotes suffice, since no path holds one.
+void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
+                std::size_t count) {
+  std::wstring line = L'"' + program.native() + L'"';
+  for (const auto& argument : arguments) line += L" \"" + argument.native() + L'"';
+  STARTUPINFOW startup{.cb = sizeof(STARTUPINFOW)};
+  std::vector<PROCESS_INFORMATION> children;
+  for (PROCESS_INFORMATION child{};
+       children.size() < count && CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, FALSE,
+                                                 DETACHED_PROCESS, nullptr, nullptr, &startup, &child);)
+    children.push_back(child);
+  for (const PROCESS_INFORMATION& child : children) {
+    WaitForSingleObject(child.hProcess, INFINITE);
+    CloseHandle(child.hProcess);
+    CloseHandle(child.hThread);
+  }
+}
+
 void set_environment_default(const char* name, const char* value) {
   if (std::getenv(name) == nullptr) _putenv_s(name, value);
 }

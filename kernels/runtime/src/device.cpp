@@ -140,14 +140,8 @@ Device Device::dry_run() const {
   state->info = state_->info;
   state->style = state_->style;
   state->dry_run = true;
-  state->builds_for = state_->builds_for;
+  state->wanted = state_->wanted;
   return Device(std::move(state));
-}
-
-Device Device::rehearsal() const {
-  Device stand_in = dry_run();
-  if (!is_dry_run()) stand_in.state_->builds_for = state_;
-  return stand_in;
 }
 
 void Device::limit_local_memory(std::size_t bytes) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "barq/kernels/error.hpp"
@@ -25,19 +26,20 @@ std::string define_lines(const DeviceState& state, Defines defines) {
   return lines;
 }
 
-std::shared_ptr<const BuiltProgram> compile(DeviceState& state, const std::string& name, const std::string& text) {
-  BuiltProgram built{name};
+}  // namespace
+
+std::shared_ptr<const BuiltProgram> built_program(DeviceState& state, const Source& source) {
+  if (const auto known = state.programs.find(source.text); known != state.programs.end()) return known->second;
+  BuiltProgram built{source.name};
   cl_int status = CL_SUCCESS;
-  built.program = cl::Program(state.context, text, false, &status);
+  built.program = cl::Program(state.context, source.text, false, &status);
   check_status(status, "loading " + built.name);
   // NVIDIA's log then holds each kernel's registers and spills. PoCL prints a count of warnings unless they are off.
   const bool nvidia = state.info.nvidia_compute_capability > 0;
   std::string options = nvidia ? "-cl-std=CL1.2 -cl-nv-verbose" : "-cl-std=CL1.2 -w";
   // A GPU spends instructions on subnormal numbers around every exponential and division.
   if (state.info.type == DeviceType::gpu) options += " -cl-denorms-are-zero";
-  state.compilers.acquire();
   status = built.program.build({state.device}, options.c_str());
-  state.compilers.release();
   built.log = built.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(state.device);
   if (status != CL_SUCCESS) {
     throw Error(
@@ -45,16 +47,8 @@ std::shared_ptr<const BuiltProgram> compile(DeviceState& state, const std::strin
                     "The build log:\n{}",
                     built.name, state.info.name, status, built.log));
   }
-  return std::make_shared<const BuiltProgram>(std::move(built));
+  return state.programs[source.text] = std::make_shared<const BuiltProgram>(std::move(built));
 }
-
-const auto& start_build(DeviceState& state, std::launch when, std::string_view name, const std::string& text) {
-  auto& build = state.programs[text];
-  if (!build.valid()) build = std::async(when, compile, std::ref(state), std::string(name), text);
-  return build;
-}
-
-}  // namespace
 
 DefineValue::DefineValue(double value) : text(float_literal(static_cast<float>(value))) {}
 
@@ -64,9 +58,9 @@ Program::Program(const Device& device, std::string_view path, const Defines& def
 Program Program::from_source(const Device& device, std::string_view name, std::string_view source,
                              const Defines& defines) {
   DeviceState& state = device.state();
-  const std::string text = define_lines(state, defines) + expand_includes(name, source);
-  if (!state.dry_run) return Program(start_build(state, std::launch::deferred, name, text).get());
-  if (state.builds_for) start_build(*state.builds_for, std::launch::async, name, text);
+  const Source whole{std::string(name), define_lines(state, defines) + expand_includes(name, source)};
+  if (!state.dry_run) return Program(built_program(state, whole));
+  if (state.wanted && std::ranges::count(*state.wanted, whole) == 0) state.wanted->push_back(whole);
   return Program(std::make_shared<const BuiltProgram>(BuiltProgram{std::string(name)}));
 }
 

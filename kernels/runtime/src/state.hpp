@@ -4,12 +4,11 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 #include <chrono>
-#include <future>
 #include <map>
 #include <memory>
-#include <semaphore>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "barq/kernels/device.hpp"
 
@@ -17,6 +16,13 @@ namespace barq::kernels {
 
 /// Throws an Error that says what failed, why and what to try, unless `status` is success.
 void check_status(cl_int status, std::string_view action);
+
+struct Source {
+  std::string name;
+  std::string text;  ///< With its defines and includes.
+
+  bool operator==(const Source&) const = default;
+};
 
 struct BuiltProgram {
   std::string name;
@@ -49,14 +55,15 @@ struct DeviceState {
   cl::Context context;
   cl::CommandQueue queue;
   QueueThrottle throttle;
-  std::shared_ptr<DeviceState> builds_for;  // of a rehearsal
-  std::counting_semaphore<> compilers{12};  // each can take hundreds of MB
-  // By full source text. Destroying it waits for the builds, which read the members above.
-  std::map<std::string, std::shared_future<std::shared_ptr<const BuiltProgram>>> programs;
+  std::map<std::string, std::shared_ptr<const BuiltProgram>> programs;  // by full source text
+  std::shared_ptr<std::vector<Source>> wanted;  // where the dry runs of build_ahead note their programs
   std::size_t allocated_bytes = 0;
   std::size_t peak_bytes = 0;
   std::size_t largest_allocation = 0;
 };
+
+/// Builds it unless the device has it already.
+std::shared_ptr<const BuiltProgram> built_program(DeviceState& state, const Source& source);
 
 struct Allocation {
   Allocation(Device owner, std::size_t size);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "barq/agent/pretraining.hpp"
+#include "barq/kernels/build_ahead.hpp"
 #include "study/train/inputs.hpp"
 
 namespace barq::scenarios {
@@ -81,12 +82,10 @@ void require_forecast_memory(const kernels::Device& device, const MemoryBudget& 
   if (!reason.empty()) throw InputError(reason);
 }
 
-/// A GPU's driver takes about a second for each new program. PoCL builds one at a time, and mostly at its first launch.
-void build_ahead(const kernels::Device& device, std::span<const Job> jobs) {
-  if (device.info().type == kernels::DeviceType::cpu) return;
-  if (jobs.front().trial->data->forecasts()) agent::build_forecast_ahead(device, forecast_settings(jobs.front()));
+void rehearse(const kernels::Device& dry_run, std::span<const Job> jobs) {
+  if (jobs.front().trial->data->forecasts()) agent::rehearse_forecast(dry_run, forecast_settings(jobs.front()));
   const PopulationInputs inputs(jobs, blank_inputs);
-  agent::Population::memory_need(device.rehearsal(), inputs.histories, inputs.specs);
+  agent::Population::memory_need(dry_run, inputs.histories, inputs.specs);
 }
 
 void pretrain_agents(const kernels::Device& device, const agent::PretrainSettings& settings, PopulationInputs& inputs,
@@ -166,7 +165,9 @@ std::size_t C51Learner::jobs_that_fit(std::span<const Job> jobs) {
 }
 
 std::unique_ptr<AgentGroup> C51Learner::start(std::span<const Job> jobs, bool fresh, const Monitor& monitor) {
-  build_ahead(device_, jobs);
+  // Helpers gain nothing with a driver that may keep no cache, or that builds mostly at the first launch, as PoCL does.
+  if (!build_helper_.empty() && device_.info().nvidia_compute_capability > 0)
+    kernels::build_ahead(device_, build_helper_, [&](const kernels::Device& dry_run) { rehearse(dry_run, jobs); });
   auto inputs = std::make_unique<PopulationInputs>(jobs, [&](const Job& job) {
     return job.trial->data->forecasts() ? first_stages_.agent_inputs(job, monitor) : plain_inputs(job);
   });

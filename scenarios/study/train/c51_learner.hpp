@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <utility>
 
 #include "study/train/first_stage.hpp"
@@ -11,8 +12,12 @@ namespace barq::scenarios {
 /// Trains jobs as populations of the agent library.
 class C51Learner final : public Learner {
  public:
-  C51Learner(kernels::Device device, MemoryBudget memory, const JobStore& store)
-      : device_(std::move(device)), memory_(memory), first_stages_(device_, memory.device_bytes, store) {}
+  C51Learner(kernels::Device device, MemoryBudget memory, const JobStore& store,
+             std::filesystem::path build_helper = {})
+      : device_(std::move(device)),
+        memory_(memory),
+        first_stages_(device_, memory.device_bytes, store),
+        build_helper_(std::move(build_helper)) {}
 
   bool compatible(const Job& one, const Job& other) const override;
   std::size_t jobs_that_fit(std::span<const Job> jobs) override;
@@ -23,6 +28,7 @@ class C51Learner final : public Learner {
   kernels::Device device_;
   MemoryBudget memory_;
   FirstStages first_stages_;
+  std::filesystem::path build_helper_;
 };
 
 }  // namespace barq::scenarios

@@ -117,8 +117,8 @@ nn::NetworkSpec forecast_agent_network(const nn::NetworkSpec& network, const env
 /// Device memory for the least that fit_forecast() does at once, which is to train one fold's encoder.
 MemoryNeed forecast_memory(const kernels::Device& device, const ForecastSettings& settings, std::size_t bars);
 
-/// Starts to build the kernels of fit_forecast(), side by side, and returns at once.
-void build_forecast_ahead(const kernels::Device& device, const ForecastSettings& settings);
+/// Makes the programs of fit_forecast(), for kernels::build_ahead().
+void rehearse_forecast(const kernels::Device& dry_run, const ForecastSettings& settings);
 
 /// Is told before each step how many of the encoders' updates are done. Returning false ends the work.
 using ForecastProgress = std::function<bool(std::size_t done, std::size_t total)>;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <system_error>
+#include <vector>
 
 // What barq needs of the operating system beyond standard C++. A port implements this header.
 namespace barq::base {
@@ -37,6 +38,10 @@ std::size_t available_memory_bytes();
 /// Empty if the system does not say.
 std::filesystem::path program_path();
 std::optional<std::filesystem::path> home_folder();
+
+/// Runs `count` copies of a program side by side and waits for them. Their output is dropped, and failures are ignored.
+void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
+                std::size_t count);
 
 /// Leaves a variable that is already set as it is.
 void set_environment_default(const char* name, const char* value);

@@ -58,10 +58,6 @@ class Device {
   Device dry_run() const;
   bool is_dry_run() const;
 
-  /// A dry run whose programs start to build on this device, side by side. A build's error is thrown where this device
-  /// first uses the program.
-  Device rehearsal() const;
-
   /// From now on, refuses kernels that declare more local memory than this, as a smaller card would.
   void limit_local_memory(std::size_t bytes) const;
 
