@@ -7,6 +7,7 @@
 #include "agent/pool.cl"
 #include "agent/priorities.cl"
 #include "agent/replay.cl"
+#include "common/prefetch.cl"
 #include "common/random.cl"
 
 enum { DRAW_ACTION = 0xA6E1, DRAW_SAMPLE };
@@ -137,8 +138,11 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void act(
   const bool first_stage = updates < agent->first_stage;
   const float gamma = first_stage ? 0.0f : agent->gamma;
   GROUP_FOR(i, BATCH) {
+    draw(agent, tree, samples + i, i, step, updates, filled);
+    PREFETCH(replay + samples[i].slot, 0);
+  }
+  GROUP_FOR(i, BATCH) {
     global Sample* sample = samples + i;
-    draw(agent, tree, sample, i, step, updates, filled);
     const Transition start = replay[sample->slot];
     const Chain chain = follow(replay, sample->slot, capacity, newest_row, first_stage ? 1 : agent->n_step, gamma);
     global const MarketRules* rules = rules_at(pool, start.bar);

@@ -1,6 +1,10 @@
 // An update of a population's weights. Both kernels run on a grid of [parts][agents] work-groups; `count` is the
 // number of vectors an agent has and `span` the number a work-group takes.
+#include "common/prefetch.cl"
 #include "nn/optimizer_rule.cl"
+
+// Vectors. Another core often holds the lines that a step writes.
+#define AHEAD 24
 
 float sum_lanes(StepValues values) {
 #if OPTIMIZER_LANES == 16
@@ -82,6 +86,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void optimizer_step(
   const int end = min(count, (part + 1) * span);
   for (int i = part * span + item; i < end; i += GROUP) {
     const int at = agent * count + i;
+    PREFETCH(gradients + at + AHEAD, 0);
+    PREFETCH(online + at + AHEAD, 1);
+    PREFETCH(first_moments + at + AHEAD, 1);
+    if (OPTIMIZER_KIND != OPTIMIZER_SGD) PREFETCH(second_moments + at + AHEAD, 1);
     StepValues weights = online[at];
     if (plan.steps) {
       StepValues first = first_moments[at];

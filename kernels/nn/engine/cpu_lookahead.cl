@@ -1,5 +1,6 @@
 // What the backward pass keeps does not fit a core's cache. While a product keeps the arithmetic busy, it asks a little
 // at a time for the memory that the next ops will touch.
+#include "common/prefetch.cl"
 #include "nn/engine/cpu_vectors.cl"
 
 #define LINE_FLOATS 16
@@ -12,9 +13,7 @@ typedef struct {
 } Lookahead;
 
 INLINE void prefetch_floats(global const float* first, long count) {
-#if defined(__x86_64__) || defined(__aarch64__)
-  ROLLED for (long i = 0; i < count; i += LINE_FLOATS) __builtin_prefetch((const void*)(size_t)(first + i), 0, 2);
-#endif
+  ROLLED for (long i = 0; i < count; i += LINE_FLOATS) PREFETCH(first + i, 0);
 }
 
 INLINE void fetch_lines(Lookahead* ahead, int lines) {

@@ -75,7 +75,7 @@ INLINE void product_panel(const int vectors, const Product* p, long column, glob
   global const float* b = p->b + column;
   long b_row = p->b_row, row = 0;
   // Rows of b that lie a power of two apart would evict each other from the cache.
-  if (p->rows > 18 && b_row > 4 * LANES) {
+  if (p->rows > 18 && b_row > 2 * vectors * LANES) {
     ROLLED for (long k = 0; k < p->depth; ++k) {
       EACH_TILE_VECTOR store_lanes(load_lanes(b + k * b_row + v * LANES), packed + (vectors * k + v) * LANES);
     }

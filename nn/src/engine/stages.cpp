@@ -121,8 +121,10 @@ std::vector<Stage> plan_stages(Graph& graph) {
   stages.reserve(launches.size());
   for (auto& [key, stage] : launches) {
     // Short jobs go last, where they fill the gaps.
-    std::stable_partition(stage.jobs.begin(), stage.jobs.end(),
-                          [](const Job& job) { return job.ops.front().phase != Phase::prepare; });
+    const auto length = [&](const Job& job) {
+      return job.ops.front().phase == Phase::prepare ? 0 : 1 + job.chunk_rows;
+    };
+    std::ranges::stable_sort(stage.jobs, std::greater(), length);
     stages.push_back(std::move(stage));
   }
   return stages;
