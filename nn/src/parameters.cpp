@@ -26,6 +26,12 @@ double draw_initial(const Initial& initial, kernels::RandomStream& random) {
   return initial.scale;
 }
 
+void draw_entry(std::span<float> weights, const Parameter& entry, std::uint64_t seed) {
+  kernels::RandomStream random(seed, purpose_of_name(entry.name));
+  for (float& weight : weights.subspan(entry.offset, entry.count))
+    weight = static_cast<float>(draw_initial(entry.initial, random));
+}
+
 }  // namespace
 
 Initial Initial::matrix(Initialisation rule, std::size_t inputs, std::size_t outputs) {
@@ -74,13 +80,16 @@ std::size_t ParameterLayout::trained_count() const {
 
 std::vector<float> ParameterLayout::initial_weights(std::uint64_t seed) const {
   std::vector<float> weights(size_);
-  for (const Parameter& entry : entries_) {
-    kernels::RandomStream random(seed, purpose_of_name(entry.name));
-    for (std::size_t i = 0; i < entry.count; ++i) {
-      weights[entry.offset + i] = static_cast<float>(draw_initial(entry.initial, random));
-    }
-  }
+  for (const Parameter& entry : entries_) draw_entry(weights, entry, seed);
   return weights;
+}
+
+void ParameterLayout::reseed(std::span<float> weights, std::uint64_t seed) const {
+  if (weights.size() != size_)
+    throw InputError(fmt::format("there are {} weights. Give the {} of one agent", weights.size(), size_));
+  for (const Parameter& entry : entries_) {
+    if (!entry.trained && entry.initial.kind != Initial::Kind::constant) draw_entry(weights, entry, seed);
+  }
 }
 
 }  // namespace barq::nn

@@ -84,7 +84,8 @@ int report_failure(const char* message, int status) {
 
 int main(int argc, char** argv) {
   using namespace barq::cli;
-  install_signal_handlers();
+  // A build helper has nothing to save, and should end at once on Ctrl-C.
+  if (argc < 2 || argv[1] != barq::kernels::build_helper_flag) install_signal_handlers();
   barq::base::prepare_console();
   // libarchive gives only the names that the locale can spell.
   std::setlocale(LC_CTYPE, "C.UTF-8");

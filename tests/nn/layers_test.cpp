@@ -7,6 +7,7 @@
 
 #include "../../nn/examples/gain_layer.hpp"
 #include "barq/nn/layer_list.hpp"
+#include "barq/nn/transformer_layers.hpp"
 #include "checks/layer_checks.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
@@ -109,6 +110,53 @@ TEST_CASE("dropout's mask follows the seed and the update, and nothing else", "[
   alone.weights.online.write(std::vector{0x1p24F - 1, 0.0F}, alone.network.layout.at("drop.count").offset);
   alone.update.run();
   CHECK(alone.parameter("drop.count") == std::vector{0.0F, 1.0F});
+}
+
+TEST_CASE("reseeding gives dropout the seed's key and keeps the rest", "[layers]") {
+  ParameterLayout layout;
+  dropout(layout, "drop", {1, 4}, 0.5);
+  batch_norm(layout, "norm", {1, 4});
+  std::vector<float> weights(layout.size(), 3);
+  layout.reseed(weights, 5);
+  std::vector<float> expected(layout.size(), 3);
+  std::copy_n(layout.initial_weights(5).begin(), 2, expected.begin());
+  CHECK(weights == expected);
+}
+
+TEST_CASE("an update keeps the state of layers that take no part in it", "[layers]") {
+  const LayerInTraining trained({1, 4}, {1, 2, 3, 4}, {1}, [](ParameterLayout& layout, Shape input) {
+    batch_norm(layout, "unused", input);
+    return dense(layout, "used", input, {4});
+  });
+  trained.update.run();
+  CHECK(trained.parameter("unused.variance") == std::vector<float>(4, 1));
+}
+
+TEST_CASE("a layer that is used twice, or made for another shape, is refused", "[layers]") {
+  const auto after_dense = [](const std::function<LayerPtr(ParameterLayout&, LayerPtr)>& make) {
+    LayerInTraining({4, 2}, std::vector<float>(8), {1}, [&](ParameterLayout& layout, Shape input) {
+      auto both = std::make_shared<Sequence>(input);
+      const LayerPtr first = dense(layout, "first", input, {2});
+      both->add(first);
+      both->add(make(layout, first));
+      both->add(max_pool(both->output_shape(), 1, both->output_shape().steps / 4));
+      return both;
+    });
+  };
+  CHECK_THROWS_WITH(after_dense([](auto&, auto first) { return first; }), has("two layers train first.weight"));
+  CHECK_THROWS_WITH(after_dense([](auto& layout, auto) {
+                      return tied_dense(layout, "first.weight", {4, 2});
+                    }),
+                    has("two layers train first.weight"));
+  CHECK_THROWS_WITH(after_dense([](auto&, auto) { return max_pool({8, 2}, 2, 2); }), has("made for [8][2]"));
+  CHECK_THROWS_WITH(after_dense([](auto& layout, auto) {
+                      return dropout(layout, "drop", {8, 2}, 0.5);
+                    }),
+                    has("made for [8][2]"));
+  CHECK_THROWS_WITH(after_dense([](auto& layout, auto) {
+                      return embedding(layout, "table", {8, 2}, 3, 1);
+                    }),
+                    has("made for [8][2]"));
 }
 
 TEST_CASE("batch norm keeps running statistics, also far from zero", "[layers]") {

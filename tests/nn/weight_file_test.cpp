@@ -30,12 +30,14 @@ TEST_CASE("weights are saved and loaded by name, and a wrong or missing tensor i
   layout.add_state("a", {2}, Initial::uniform(1));
   save_weights(path, layout, layout.initial_weights(1));
   CHECK(load_weights(path, layout) == layout.initial_weights(1));
-  CHECK(load_weights(path, layout_of("b", {3, 5})) == layout_of("b", {3, 5}).initial_weights(1));
+  CHECK_THROWS_WITH(load_weights(path, layout_of("b", {3, 5})), test::has("tensor a") && test::has("no part"));
   CHECK(WeightFile(path).names() == std::vector<std::string>{"a", "b"});
   CHECK_THROWS_WITH(load_weights(path, layout_of("c", {2})), test::has("has no tensor c"));
   CHECK_THROWS_WITH(load_weights(path, layout_of("b", {5, 3})),
                     test::has("tensor b") && test::has("[3, 5], not [5, 3]"));
   CHECK_THROWS_WITH(save_weights(path, layout, std::vector<float>(3)), test::has("3 weights"));
+  CHECK_THROWS_WITH(save_weights(path, layout, std::vector(layout.size(), std::nanf(""))), test::has("not finite"));
+  CHECK(load_weights(path, layout) == layout.initial_weights(1));
 }
 
 TEST_CASE("links turn and join another program's tensors, both ways", "[weight_file]") {
@@ -51,6 +53,8 @@ TEST_CASE("links turn and join another program's tensors, both ways", "[weight_f
   CHECK(test::read_file(folder.path() / "again") == test::read_file(path));
   CHECK_THROWS_WITH(load_weights(WeightFile(path), layout, {{{"joined", "k", {2, 3}}}}, weights),
                     test::has("does not fit"));
+  CHECK_THROWS_WITH(load_weights(WeightFile(path), layout, std::span(links).first(1), weights),
+                    test::has("tensor k") && test::has("only a part of joined"));
 }
 
 TEST_CASE("half-precision tensors are widened exactly, and other types are named", "[weight_file]") {

@@ -43,6 +43,7 @@ nn::Weights starting_weights(const kernels::Device& device, const nn::ParameterL
       throw InputError(fmt::format("agent {} starts from {} weights, but its network has {}. Give weights for it",
                                    agent, own.size(), layout.size()));
     }
+    layout.reseed(own, spec.seed);
     calm_output_layer(own, layout, head, supports[agent]);
     weights.online.write(own, agent * layout.size());
   }

@@ -46,12 +46,15 @@ EncoderCorpus upload_corpus(const kernels::Device& device, const ForecastSample&
 
 std::vector<float> initial_encoder(const ForecastSettings& settings, const nn::ParameterLayout& layout,
                                    std::size_t fold) {
+  const std::uint32_t seed =
+      kernels::random_words(settings.seed, encoder_purpose, 0, static_cast<std::uint32_t>(fold))[0];
   if (!settings.initial_encoders.empty()) {
     require_weights(settings.initial_encoders, encoder_network(settings), "encoder");
-    return settings.initial_encoders[fold % settings.initial_encoders.size()];
+    std::vector<float> given = settings.initial_encoders[fold % settings.initial_encoders.size()];
+    layout.reseed(given, seed);
+    return given;
   }
-  std::vector<float> arena = layout.initial_weights(
-      kernels::random_words(settings.seed, encoder_purpose, 0, static_cast<std::uint32_t>(fold))[0]);
+  std::vector<float> arena = layout.initial_weights(seed);
   // The moves that can be foreseen are small.
   const nn::Parameter& output = layout.at("head.output.weight");
   for (float& weight : std::span(arena).subspan(output.offset, output.count)) weight *= 0.1F;

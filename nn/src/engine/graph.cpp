@@ -72,6 +72,7 @@ Tensor Pass::gradient(const Parameter& parameter) const {
   if (!training()) {
     throw Error(fmt::format("{} has no gradient in eval mode. Ask for it only where Pass::training", parameter.name));
   }
+  if (parameter.trained) graph_->differentiated.push_back(parameter.name);
   const Tensor result = weights(parameter);
   graph_->value(result.id).space = SPACE_GRADIENTS;
   return result;

@@ -90,10 +90,11 @@ class Graph {
   std::vector<RowGroup> groups;
   std::vector<Value> values;
   std::vector<Op> ops;
-  Phase phase = Phase::forward;  ///< Of the ops being recorded.
-  bool needs_keys = false;       ///< Whether attention must make its keys even where it could do without.
-  bool saves_memory = false;     ///< Whether to save memory rather than launches, however small the work.
-  bool bf16 = false;             ///< Whether products and attention go to the kernels of nn/bf16.
+  std::vector<std::string> differentiated;  ///< The trained parameter of each call of Pass::gradient.
+  Phase phase = Phase::forward;             ///< Of the ops being recorded.
+  bool needs_keys = false;                  ///< Whether attention must make its keys even where it could do without.
+  bool saves_memory = false;                ///< Whether to save memory rather than launches, however small the work.
+  bool bf16 = false;                        ///< Whether products and attention go to the kernels of nn/bf16.
 
   int add(const Value& value);
   Value& value(int id) { return values.at(static_cast<std::size_t>(id)); }

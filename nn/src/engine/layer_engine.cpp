@@ -5,6 +5,7 @@
 #include "barq/nn/optimizer.hpp"
 #include "engine/launches.hpp"
 #include "engine/ops.hpp"
+#include "layers/line_kernels.hpp"
 
 namespace barq::nn {
 namespace {
@@ -107,6 +108,16 @@ void record_group(Pass pass, const Network& network, const Batch& batch) {
   encoded.backward(gradient.reshaped(encoded.output.shape));
 }
 
+// The optimizer replaces all state with its next value. State that no layer here has written stays as it is.
+void keep_unused_state(Pass pass, const ParameterLayout& layout) {
+  for (const Parameter& entry : layout.entries()) {
+    if (entry.trained || has_gradient(pass, entry)) continue;
+    LineKernels(pass, "nn/copy.cl", entry.count)
+        .launch("copy_after", 1, 1,
+                {pass.weights(entry), pass.gradient(entry), Tensor{}, int_argument(1), int_argument(entry.count)});
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const Network& network, const Batch& batch,
@@ -123,7 +134,9 @@ std::unique_ptr<Engine> make_layer_engine(const kernels::Device& device, const N
                                 RowGroup{0, rows.trained, SPACE_ONLINE, true}}) {
     if (group.rows == 0) continue;
     graph.groups.push_back(group);
-    record_group({graph, graph.groups.size() - 1}, network, batch);
+    const Pass pass(graph, graph.groups.size() - 1);
+    record_group(pass, network, batch);
+    if (group.training) keep_unused_state(pass, network.layout);
   }
   return std::make_unique<LayerEngine>(compile_graph(std::move(graph), batch, weights, overrides), name);
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "barq/kernels/error.hpp"
@@ -60,13 +61,21 @@ std::vector<TensorLink> own_links(const ParameterLayout& layout) {
 
 std::vector<float> load_weights(const std::filesystem::path& path, const ParameterLayout& layout) {
   std::vector<float> weights(layout.size());
-  load_weights(WeightFile(path), layout, own_links(layout), weights);
+  const WeightFile file(path);
+  load_weights(file, layout, own_links(layout), weights);
+  for (const std::string& name : file.names()) {
+    if (layout.find(name) != nullptr) continue;
+    throw InputError(fmt::format(
+        "tensor {} of {} is no part of this network. Use the weights of this network, or load some with links", name,
+        path.string()));
+  }
   return weights;
 }
 
 void load_weights(const WeightFile& file, const ParameterLayout& layout, std::span<const TensorLink> links,
                   std::span<float> weights) {
   require_one_agent(layout, weights.size());
+  std::vector<bool> loaded(weights.size());
   for (const TensorLink& link : links) {
     const HostTensor tensor = file.read(link.tensor);
     if (tensor.shape != link.shape) {
@@ -74,7 +83,18 @@ void load_weights(const WeightFile& file, const ParameterLayout& layout, std::sp
                                    link.tensor, file.path().string(), fmt::join(tensor.shape, ", "),
                                    fmt::join(link.shape, ", ")));
     }
-    for_each_linked(layout, link, [&](std::size_t own, std::size_t stored) { weights[own] = tensor.values[stored]; });
+    for_each_linked(layout, link, [&](std::size_t own, std::size_t stored) {
+      weights[own] = tensor.values[stored];
+      loaded[own] = true;
+    });
+  }
+  for (const TensorLink& link : links) {
+    const Parameter& parameter = layout.at(link.parameter);
+    const auto first = loaded.begin() + static_cast<std::ptrdiff_t>(parameter.offset);
+    if (std::all_of(first, first + static_cast<std::ptrdiff_t>(parameter.count), std::identity())) continue;
+    throw InputError(fmt::format("tensor {} of shape [{}] fills only a part of {} of [{}]. Link its other columns too",
+                                 link.tensor, fmt::join(link.shape, ", "), link.parameter,
+                                 fmt::join(parameter.shape, ", ")));
   }
 }
 

@@ -48,6 +48,10 @@ float from_fp16(std::uint16_t bits) {
   return (bits & 0x8000U) != 0 ? -value : value;
 }
 
+bool all_finite(const HostTensor& tensor) {
+  return std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); });
+}
+
 }  // namespace
 
 WeightFile::WeightFile(std::filesystem::path path) : path_(std::move(path)) {
@@ -113,7 +117,7 @@ HostTensor WeightFile::read(const std::string& name) const {
     tensor.values.resize(halves.size());
     std::transform(halves.begin(), halves.end(), tensor.values.begin(), entry.type == "F16" ? from_fp16 : from_bf16);
   }
-  if (!std::all_of(tensor.values.begin(), tensor.values.end(), [](float value) { return std::isfinite(value); })) {
+  if (!all_finite(tensor)) {
     refuse_weights(path_, fmt::format("tensor {} holds a value that is not finite", name));
   }
   return tensor;
@@ -129,6 +133,10 @@ void save_tensors(const std::filesystem::path& path, const std::map<std::string,
       throw InputError(fmt::format("tensor {} has {} values. Give it those of its shape, [{}]", name,
                                    tensor.values.size(), fmt::join(tensor.shape, ", ")));
     }
+    if (!all_finite(tensor))
+      throw InputError(fmt::format(
+          "tensor {} holds a value that is not finite, so {} is not written. Train with a lower learning rate", name,
+          path.string()));
     parts.push_back(std::as_bytes(std::span(tensor.values)));
     const std::size_t end = offset + parts.back().size();
     header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};

@@ -20,6 +20,7 @@ class Dropout final : public Layer {
   Shape output_shape() const override { return shape_; }
 
   Recorded forward(Pass pass, const Tensor& input) const override {
+    require_input("a dropout", input, shape_);
     if (!pass.training()) return {input, {}};
     const LineKernels lines(pass, "nn/dropout.cl", shape_.channels);
     const auto mask = [pass, lines, shape = shape_, rate = rate_, key = pass.weights(key_),

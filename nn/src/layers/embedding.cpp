@@ -18,6 +18,7 @@ class Embedding final : public Layer {
   Shape output_shape() const override { return {input_.steps, input_.channels * table_.shape[1]}; }
 
   Recorded forward(Pass pass, const Tensor& ids) const override {
+    require_input(table_.name, ids, input_);
     if (pass.training() && ids.wants_gradient) {
       throw InputError(
           fmt::format("{} follows a trained layer, but tokens have no gradient. Put it first", table_.name));
@@ -37,7 +38,10 @@ class Embedding final : public Layer {
               lines.launch_items("link_tokens", count, {ids, links, int_argument(count), int_argument(tokens)});
               lines.launch("embedding_backward", count, 1,
                            {ids, links, slopes, gradient, int_argument(count), int_argument(width)});
-              if (tied) pass.graph().ops.back().phase = Phase::accumulate;
+              if (tied) {
+                pass.graph().ops.back().phase = Phase::accumulate;
+                pass.graph().differentiated.pop_back();  // it adds, and overwrites nothing
+              }
               return Tensor{};
             }};
   }

@@ -86,6 +86,7 @@ class Pool final : public Layer {
   Shape output_shape() const override { return {placement_.outputs, placement_.input.channels}; }
 
   Recorded forward(Pass pass, const Tensor& input) const override {
+    require_input("a pool", input, placement_.input);
     const LineKernels lines(pass, "nn/taps.cl", placement_.input.channels);
     const auto arguments = [pass, placement = placement_, largest = largest_](std::vector<LaunchArgument> tensors) {
       tensors = placement.arguments(pass, std::move(tensors));

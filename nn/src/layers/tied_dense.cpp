@@ -32,9 +32,6 @@ class TiedDense final : public Layer {
     }
     const Tensor output = matrix_product(pass, input, input_, transposed_matrix(pass, table_), {}, shape, table_.name);
     return {output, [=, this](const Tensor& slopes) {
-              if (has_gradient(pass, table_)) {
-                throw InputError(fmt::format("two dense layers are tied to {}. Tie only one", table_.name));
-              }
               record_weight_gradient(pass, slopes, shape, input, table_, {});
               if (!input.wants_gradient) return Tensor{};
               return matrix_product(pass, slopes, shape, pass.weights(table_), {}, input_, table_.name);

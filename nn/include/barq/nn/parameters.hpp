@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,10 @@ class ParameterLayout {
 
   /// One agent's arena. An entry's values depend only on the seed and on the entry's own name, shape and rule.
   std::vector<float> initial_weights(std::uint64_t seed) const;
+
+  /// Draws the layers' random state, such as dropout's keys, as initial_weights does. For training that starts from
+  /// another run's weights.
+  void reseed(std::span<float> weights, std::uint64_t seed) const;
 
  private:
   std::vector<Parameter> entries_;

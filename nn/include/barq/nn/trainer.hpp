@@ -54,7 +54,7 @@ class Predictor {
   Predictor(const kernels::Device& device, const Network& network, const kernels::Buffer<float>& weights,
             std::size_t batch = 1, Precision precision = Precision::fp32, std::vector<Warning>* warnings = nullptr);
 
-  /// For any number of examples.
+  /// For any number of examples. A key/value cache holds only one batch, so give a network with one no more.
   std::vector<float> outputs(std::span<const float> inputs) const;
 
   /// The largest output's channel in each step.

@@ -64,7 +64,7 @@ std::vector<TensorLink> own_links(const ParameterLayout& layout);
 /// One agent's weights from a file that save_weights wrote.
 std::vector<float> load_weights(const std::filesystem::path& path, const ParameterLayout& layout);
 
-/// Overwrites the linked parts of one agent's `weights`.
+/// Overwrites the linked parameters among one agent's `weights`. The links must cover each of those whole.
 void load_weights(const WeightFile& file, const ParameterLayout& layout, std::span<const TensorLink> links,
                   std::span<float> weights);
 
