@@ -6,12 +6,15 @@ import os
 import random
 import re
 import shutil
+import signal
+import subprocess
 import unicodedata
 
 import pytest
 import tokenizers
 import torch
 import transformers
+from conftest import PROGRAMS
 from safetensors.torch import load_file, save_file
 from tokenizers.pre_tokenizers import ByteLevel, Digits, Sequence
 
@@ -148,6 +151,34 @@ def test_sampling_follows_its_settings(run, tiny_llama):
     assert text("--temperature", 0) == text("--top-k", 1) == text("--top-p", 1e-6) != text("--top-k", 50)
 
 
+def test_the_folders_other_settings_are_kept(run, tiny_llama, tmp_path):
+    folder = shutil.copytree(tiny_llama, tmp_path / "model")
+    change_json("config.json", rope_parameters={"rope_type": "default"}, rope_theta=50.0)(folder)
+    assert logits_error(run, folder, tmp_path) < 1e-3
+    change_json("generation_config.json", eos_token_id=list(range(400)))(folder)
+    assert run("gpt", "generate", "--model", folder, "--prompt", "On") == "On\n"
+    write(folder / "chat_template.jinja", "{{ messages }}")
+    options = ["--text", write(tmp_path / "text", STORY), "--steps", 1, "--context", 8, "--out", tmp_path / "out"]
+    run("gpt", "train", "--model", folder, *options)
+    assert transformers.AutoTokenizer.from_pretrained(tmp_path / "out").chat_template == "{{ messages }}"
+
+
+def test_a_training_keeps_others_from_its_folder_and_saves_on_ctrl_c(run, tmp_path):
+    out = tmp_path / "out"
+    train = ["train", "--text", write(tmp_path / "text", STORY), "--width", 8, "--context", 8, "--out", out]
+    command = [PROGRAMS / "gpt", *map(str, train), "--steps=100000000", "--log-every=1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
+        try:
+            next(line for line in first.stdout if line.startswith(b"step"))
+            assert "another training" in run("gpt", *train, status=2)
+        finally:
+            first.send_signal(signal.SIGINT)
+            first.communicate()
+    assert first.returncode == 130
+    assert not list(out.glob(".*"))
+    assert run("gpt", "generate", "--model", out, "--prompt", "On").startswith("On")
+
+
 def change_json(name, **changes):
     return lambda folder: (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
 
@@ -174,6 +205,10 @@ DAMAGE = {
     "hidden_size is -3": change_json("config.json", hidden_size=-3),
     "model_type is bert": change_json("config.json", model_type="bert"),
     "rope_scaling is": change_json("config.json", rope_scaling={"factor": 8}),
+    'type is "linear"': change_json("config.json", rope_parameters={"type": "linear", "factor": 4}),
+    "lm_head.weight of its own": change_json("config.json", tie_word_embeddings=True),
+    "add_prefix_space is true": change_json("tokenizer_config.json", add_prefix_space=True),
+    "in shards": lambda folder: (folder / "model.safetensors").rename(folder / "model.safetensors.index.json"),
     "but the model only 100": change_json("config.json", vocab_size=100),
     "normalizer is": change_json("tokenizer.json", normalizer={"type": "NFC"}),
 }

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import timm
 import torch
-from PIL import Image
-from safetensors.torch import load_file
+from PIL import Image, PngImagePlugin
+from safetensors.torch import load_file, save_file
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,34 @@ def test_logits_are_within_a_thousandth(run, folder, tmp_path, record_property, 
     error = logits_error(run, folder, model, lambda image: transform(image.convert("RGB")), tmp_path / name)
     record_property("error", error)
     assert error < 1e-3
+
+
+def test_gamma_and_padding_change_no_pixel(run, folder, tmp_path):
+    def logits(name):
+        run("resnet", "classify", "--model", folder, "--image", tmp_path / name, "--logits", tmp_path / f"{name}.out")
+        return load_file(tmp_path / f"{name}.out")["logits"]
+
+    image, linear = picture(60, 80), PngImagePlugin.PngInfo()
+    linear.add(b"gAMA", struct.pack(">I", 100_000))
+    image.save(tmp_path / "plain.png")
+    image.save(tmp_path / "linear.png", pnginfo=linear)
+    assert torch.equal(logits("linear.png"), logits("plain.png"))
+    image.save(tmp_path / "plain.jpg")
+    (tmp_path / "padded.jpg").write_bytes((tmp_path / "plain.jpg").read_bytes()[:-2] + bytes(40) + b"\xff\xd9")
+    assert torch.equal(logits("padded.jpg"), logits("plain.jpg"))
+
+
+def test_other_resnets_are_refused(run, folder, tmp_path):
+    picture(8, 8).save(tmp_path / "image.png")
+    config = json.loads((folder / "config.json").read_text())
+    save_file({"layer1.2.conv1.weight": torch.zeros(1)}, tmp_path / "model.safetensors")
+    for message, change in {
+        "global_pool is max": {"global_pool": "max"},
+        "sets act_layer": {"model_args": {"act_layer": "silu"}},
+        "tensor layer1.2.conv1.weight": {},
+    }.items():
+        (tmp_path / "config.json").write_text(json.dumps(config | change))
+        assert message in run("resnet", "classify", "--model", tmp_path, "--image", tmp_path / "image.png", status=2)
 
 
 def stripes(count, size, seed):

@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "barq/nn/names.hpp"
+#include "common/interrupt.hpp"
 
 namespace barq::examples {
 
@@ -118,7 +119,9 @@ int run_program(const char* program, std::span<const Command> commands, int coun
     CommandLine line(fmt::format("{} {}: {}", program, name, command->summary), {arguments + 2, arguments + count});
     command->run(line);
     if (!std::cout.flush()) throw Error("cannot write the output. Check the disk or the pipe");
-    return 0;
+    if (!interrupted()) return 0;
+    std::cerr << program << ": interrupted; the model so far is in --out\n";
+    return 130;
   } catch (const std::exception& error) {
     std::cerr << program << ": " << error.what() << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;

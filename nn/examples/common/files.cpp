@@ -44,13 +44,21 @@ void require_new_file(const std::filesystem::path& path) {
     throw InputError(fmt::format("{} exists. Name a new file", path.string()));
 }
 
-void make_empty_folder(const std::filesystem::path& path) {
+OutputFolder::OutputFolder(const std::filesystem::path& path) : marker_(path / ".training") {
   std::error_code error;
   std::filesystem::create_directories(path, error);
   if (error)
     throw InputError(fmt::format("cannot make the folder {}: {}. Check the path", path.string(), error.message()));
-  if (!std::filesystem::is_empty(path))
-    throw InputError(fmt::format("{} is not empty. Name a new folder", path.string()));
+  for (const auto& entry : std::filesystem::directory_iterator(path)) {
+    if (entry.path() != marker_) throw InputError(fmt::format("{} is not empty. Name a new folder", path.string()));
+  }
+  if (!lock_.emplace(marker_).acquired())
+    throw InputError(fmt::format("another training will write to {}. Name a new folder", path.string()));
+}
+
+OutputFolder::~OutputFolder() {
+  std::error_code ignored;
+  remove(marker_, ignored);
 }
 
 }  // namespace barq::examples

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 
 #include "barq/kernels/error.hpp"
+#include "base/platform.hpp"
 
 namespace barq::examples {
 
@@ -29,8 +31,19 @@ auto read_json(const std::filesystem::path& path, Read read) {
 /// A whole number from 1 to `most`. If `fallback` is not 0, the key may be missing or null.
 std::size_t json_size(const nlohmann::json& object, const char* key, std::size_t most, std::size_t fallback = 0);
 
-/// These refuse to overwrite anything.
 void require_new_file(const std::filesystem::path& path);
-void make_empty_folder(const std::filesystem::path& path);
+
+/// Makes an empty folder, or takes one, and keeps other trainings from it.
+class OutputFolder {
+ public:
+  explicit OutputFolder(const std::filesystem::path& path);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder();
+
+ private:
+  std::filesystem::path marker_;
+  std::optional<base::FileLock> lock_;
+};
 
 }  // namespace barq::examples

@@ -7,8 +7,6 @@
 #include <map>
 #include <numeric>
 
-#include "common/files.hpp"
-
 namespace barq::examples {
 
 void TrainingOptions::add_to(CommandLine& line) {
@@ -22,9 +20,10 @@ void TrainingOptions::add_to(CommandLine& line) {
   line.device_options();
 }
 
-void TrainingOptions::prepare_output() const {
-  if (!out.empty()) return make_empty_folder(out);
+std::optional<OutputFolder> TrainingOptions::prepare_output() const {
+  if (!out.empty()) return std::make_optional<OutputFolder>(out);
   if (!profile) throw InputError("--out is missing. Name a new folder for the trained model");
+  return std::nullopt;
 }
 
 nn::Trainer make_trainer(const kernels::Device& device, const nn::Network& network, std::span<const float> weights,

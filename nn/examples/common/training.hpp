@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "barq/kernels/random.hpp"
 #include "barq/nn/trainer.hpp"
 #include "common/command_line.hpp"
+#include "common/files.hpp"
 
 namespace barq::examples {
 
@@ -24,7 +26,7 @@ struct TrainingOptions {
   void add_to(CommandLine& line);
 
   /// Before training, so that it fails early.
-  void prepare_output() const;
+  [[nodiscard]] std::optional<OutputFolder> prepare_output() const;
 };
 
 /// Prints the engine's warnings.

@@ -10,12 +10,6 @@ namespace {
 constexpr std::size_t most_size = 1 << 24;
 constexpr std::size_t most_blocks = 256;
 
-void require_setting(const nlohmann::json& config, const char* key, const nlohmann::json& wanted) {
-  if (config.value(key, wanted) == wanted) return;
-  throw InputError(fmt::format("{} is {}, but this example implements only {}. Use another model", key,
-                               config.at(key).dump(), wanted.dump()));
-}
-
 double positive_setting(const nlohmann::json& config, const char* key, double fallback) {
   const double value = config.value(key, fallback);
   if (value <= 0) throw InputError(fmt::format("{} is {}. Make it more than 0", key, value));
@@ -47,6 +41,7 @@ GptConfig read_llama(const nlohmann::json& config) {
   // transformers 5 moved the rotary settings.
   const nlohmann::json& rotary = config.contains("rope_parameters") ? config.at("rope_parameters") : config;
   require_setting(rotary, "rope_type", "default");
+  require_setting(rotary, "type", "default");
   require_setting(rotary, "partial_rotary_factor", 1);
   const std::size_t width = json_size(config, "hidden_size", most_size);
   const std::size_t heads = json_size(config, "num_attention_heads", width);
@@ -58,7 +53,7 @@ GptConfig read_llama(const nlohmann::json& config) {
                         .key_heads = json_size(config, "num_key_value_heads", heads, heads),
                         .key_size = json_size(config, "head_dim", most_size, width / heads),
                         .bias = config.value("attention_bias", false),
-                        .rotary_base = positive_setting(rotary, "rope_theta", 10000)},
+                        .rotary_base = positive_setting(rotary, "rope_theta", config.value("rope_theta", 10000.0))},
           .hidden = {.outputs = json_size(config, "intermediate_size", most_size),
                      .activation = activation_named(config.value("hidden_act", "silu")),
                      .bias = config.value("mlp_bias", false)},
@@ -66,6 +61,18 @@ GptConfig read_llama(const nlohmann::json& config) {
 }
 
 }  // namespace
+
+void require_setting(const nlohmann::json& config, const char* key, const nlohmann::json& wanted) {
+  if (const nlohmann::json given = config.value(key, wanted); given == wanted || given.is_null()) return;
+  throw InputError(fmt::format("{} is {}, but this example implements only {}. Use another model", key,
+                               config.at(key).dump(), wanted.dump()));
+}
+
+// A lone number iterates as a list of one, and null as an empty one.
+void add_end_tokens(const nlohmann::json& config, GptConfig& to) {
+  for (const nlohmann::json& end : config.value("eos_token_id", nlohmann::json()))
+    to.end_tokens.push_back(end.get<Token>());
+}
 
 GptConfig read_gpt_config(const nlohmann::json& config) {
   const std::string type = config.value("model_type", "missing");
@@ -77,9 +84,7 @@ GptConfig read_gpt_config(const nlohmann::json& config) {
       first.is_number() && first >= 0 && first < read.vocabulary) {
     read.first_token = first.get<Token>();
   }
-  // A lone number iterates as a list of one, and null as an empty one.
-  for (const nlohmann::json& end : config.value("eos_token_id", nlohmann::json()))
-    read.end_tokens.push_back(end.get<Token>());
+  add_end_tokens(config, read);
   return read;
 }
 

@@ -29,6 +29,11 @@ struct GptConfig {
 /// Throws an InputError that names any setting that the example does not implement.
 GptConfig read_gpt_config(const nlohmann::json& config);
 
+/// Throws unless the setting is missing, null or `wanted`.
+void require_setting(const nlohmann::json& config, const char* key, const nlohmann::json& wanted);
+
+void add_end_tokens(const nlohmann::json& config, GptConfig& to);
+
 /// The sizes of a new model, which has the tokenizer of bytes.
 struct GptSizes {
   std::string architecture = "gpt2";

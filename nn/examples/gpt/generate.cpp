@@ -43,6 +43,7 @@ void generate_text(CommandLine& line) {
     if (!config.first_token) throw InputError("the model has no token that starts a text. Give it a --prompt");
     inputs.push_back(static_cast<float>(*config.first_token));
   }
+  if (!line.given("tokens") && inputs.size() < config.context) count = std::min(count, config.context - inputs.size());
   model.require_context(inputs.size() + count, "the prompt with --tokens");
 
   // The prompt passes at once, and then each new token alone.

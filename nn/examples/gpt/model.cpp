@@ -25,9 +25,16 @@ GptModel::GptModel(const std::filesystem::path& folder)
     throw InputError(fmt::format("{} has {} tokens, but the model only {}. Use the model's own tokenizer",
                                  (folder / "tokenizer.json").string(), tokenizer_.size(), config_.vocabulary));
   }
-  for (const char* name : {"tokenizer.json", "tokenizer_config.json", "generation_config.json"}) {
+  for (const char* name : {"tokenizer.json", "tokenizer_config.json", "generation_config.json",
+                           "special_tokens_map.json", "chat_template.jinja"}) {
     if (std::filesystem::exists(folder / name)) files_[name] = read_text(folder / name);
   }
+  if (files_.contains("tokenizer_config.json")) {
+    read_json(folder / "tokenizer_config.json",
+              [](const nlohmann::json& json) { require_setting(json, "add_prefix_space", false); });
+  }
+  if (files_.contains("generation_config.json"))
+    read_json(folder / "generation_config.json", [&](const nlohmann::json& json) { add_end_tokens(json, config_); });
   // The weights are saved in fp32, whatever they were.
   files_["config.json"] = read_json(folder / "config.json", [](nlohmann::json json) {
     json.erase("torch_dtype");
@@ -52,6 +59,10 @@ std::vector<float> GptModel::weights(std::uint64_t seed) const {
       value *= 0.02F;
     return weights;
   }
+  if (!exists(folder_ / weights_name) && exists(folder_ / "model.safetensors.index.json")) {
+    throw InputError(
+        fmt::format("{} has its weights in shards. Save the model with a larger max_shard_size", folder_.string()));
+  }
   const nn::WeightFile file(folder_ / weights_name);
   const std::vector<std::string> names = file.names();
   const auto has_any = [&](const std::string& start) {
@@ -65,6 +76,12 @@ std::vector<float> GptModel::weights(std::uint64_t seed) const {
   }
   std::vector<float> weights(layout.size());
   nn::load_weights(file, layout, gpt_links(config_, layout, prefix), weights);
+  if (const nn::Parameter& table = layout.at("tokens");
+      config_.tied && file.contains("lm_head.weight") &&
+      !std::ranges::equal(file.read("lm_head.weight").values, std::span(weights).subspan(table.offset, table.count))) {
+    throw InputError(fmt::format("{} has an lm_head.weight of its own. Set tie_word_embeddings to false in config.json",
+                                 file.path().string()));
+  }
   return weights;
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "common/files.hpp"
+#include "common/interrupt.hpp"
 #include "common/training.hpp"
 #include "gpt/commands.hpp"
 #include "gpt/model.hpp"
@@ -89,11 +90,12 @@ void train_gpt(CommandLine& line) {
   const GptModel model = line.given("model") ? GptModel(folder) : GptModel(sizes, use.steps);
   model.require_context(use.steps, "--context");
   TextBatches batches(model.tokenizer().encode(read_text(text)), use.steps, options.seed, in_order);
-  options.prepare_output();
+  const auto output = options.prepare_output();
   const nn::Trainer trainer = make_trainer(line.device(), gpt_network(model.config(), use), model.weights(options.seed),
                                            adamw_settings(options, steps));
+  catch_interrupts();
   Stopwatch watch;
-  for (std::size_t step = 1, logged = 0; step <= steps; ++step) {
+  for (std::size_t step = 1, logged = 0; step <= steps && !interrupted(); ++step) {
     batches.draw(options.batch);
     trainer.step(batches.inputs, batches.next_tokens);
     if (step % log_every != 0 && step != steps) continue;

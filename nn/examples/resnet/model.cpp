@@ -14,6 +14,14 @@ ResnetConfig parse_resnet_config(const nlohmann::json& json) {
   if (const std::string name = json.value("architecture", "missing"); name != "resnet18") {
     throw InputError(fmt::format("architecture is {}. Use timm's resnet18", name));
   }
+  const nlohmann::json arguments = json.value("model_args", nlohmann::json::object());
+  for (const auto& [key, value] : arguments.items()) {
+    if (key == "in_chans" || key == "num_classes" || (key == "global_pool" && value == "avg")) continue;
+    throw InputError(fmt::format("model_args sets {} to {}. Use a plain resnet18", key, value.dump()));
+  }
+  if (const std::string pool = json.value("global_pool", "avg"); pool != "avg") {
+    throw InputError(fmt::format("global_pool is {}. Use a model with avg", pool));
+  }
   const nlohmann::json& images = json.at("pretrained_cfg");
   const auto input = images.at("input_size").get<std::array<std::size_t, 3>>();
   const auto filter = images.at("interpolation").get<std::string>();
@@ -103,7 +111,14 @@ nn::ImageShape Resnet::add_block(const std::string& name, nn::ImageShape input, 
 
 std::vector<float> Resnet::load(const std::filesystem::path& folder) const {
   std::vector<float> weights(network_.layout.size());
-  nn::load_weights(nn::WeightFile(folder / "model.safetensors"), network_.layout, links_, weights);
+  const nn::WeightFile file(folder / "model.safetensors");
+  for (const std::string& name : file.names()) {
+    if (name.ends_with("num_batches_tracked") || std::ranges::count(links_, name, &nn::TensorLink::tensor) > 0)
+      continue;
+    throw InputError(fmt::format("{} has a tensor {}, which a resnet18 lacks. Use the files of one model",
+                                 file.path().string(), name));
+  }
+  nn::load_weights(file, network_.layout, links_, weights);
   return weights;
 }
 

@@ -3,6 +3,8 @@
 #include <turbojpeg.h>
 
 #include <memory>
+#include <string_view>
+#include <vector>
 
 #include "common/files.hpp"
 #include "resnet/image.hpp"
@@ -18,21 +20,37 @@ Image blank_image(std::size_t height, std::size_t width) {
   return {{height, width, 4}};
 }
 
-Image decode_png(const std::string& bytes) {
-  png_image png{.version = PNG_IMAGE_VERSION};
-  const std::unique_ptr<png_image, decltype(&png_image_free)> owner(&png, png_image_free);
-  if (png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()) == 0) throw InputError(png.message);
-  png.format = PNG_FORMAT_RGBA;
-  png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  Image image = blank_image(png.height, png.width);
-  if (png_image_finish_read(&png, nullptr, image.values.data(), 0, nullptr) == 0) throw InputError(png.message);
+void read_png_bytes(png_structp png, png_bytep to, std::size_t count) {
+  auto& unread = *static_cast<std::string_view*>(png_get_io_ptr(png));
+  if (unread.copy(reinterpret_cast<char*>(to), count) < count) throw InputError("it is cut short");
+  unread.remove_prefix(count);
+}
+
+// libpng's simple interface would apply the file's gamma, which timm's loader does not.
+Image decode_png(std::string_view bytes) {
+  const auto fail = [](png_structp /*png*/, const char* message) { throw InputError(message); };
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, [](png_structp, const char*) {});
+  png_infop info = png_create_info_struct(png);
+  const std::shared_ptr<void> owner(nullptr, [&](void*) { png_destroy_read_struct(&png, &info, nullptr); });
+  png_set_read_fn(png, &bytes, read_png_bytes);
+  png_read_info(png, info);
+  Image image = blank_image(png_get_image_height(png, info), png_get_image_width(png, info));
+  png_set_expand(png);
+  png_set_strip_16(png);
+  png_set_gray_to_rgb(png);
+  png_set_filler(png, 0, PNG_FILLER_AFTER);
+  std::vector<png_bytep> rows(image.shape.height);
+  for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = &image.values[row * image.shape.width * 4];
+  png_read_image(png, rows.data());
   return image;
 }
 
 Image decode_jpeg(const std::string& bytes) {
   const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
   const auto check = [&](int status) {
-    if (status != 0) throw InputError(tjGetErrorStr2(decoder.get()));
+    const std::string message = status == 0 ? "" : tjGetErrorStr2(decoder.get());
+    // Some cameras pad their files.
+    if (status != 0 && message.find("extraneous bytes") == std::string::npos) throw InputError(message);
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   int width = 0;

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <numeric>
 
+#include "common/interrupt.hpp"
 #include "common/training.hpp"
 #include "resnet/commands.hpp"
 #include "resnet/data_set.hpp"
@@ -70,7 +71,7 @@ void train_resnet(CommandLine& line) {
     throw InputError(
         fmt::format("the images are {} pixels wide. Keep --crop and --cutout below that", data.train.shape.width));
   }
-  options.prepare_output();
+  const auto output = options.prepare_output();
   const ResnetConfig config = config_for(data);
   const Resnet resnet(config);
   const nn::Network& network = resnet.network();
@@ -86,10 +87,11 @@ void train_resnet(CommandLine& line) {
   kernels::RandomStream random(options.seed);
   std::vector<float> inputs;
   std::vector<std::int32_t> classes;
+  catch_interrupts();
   for (std::size_t epoch = 1; epoch <= epochs; ++epoch) {
     const Stopwatch watch;
     const std::vector<std::size_t> order = shuffled(count, random);
-    for (std::size_t step = 0; step < steps; ++step) {
+    for (std::size_t step = 0; step < steps && !interrupted(); ++step) {
       inputs.clear();
       classes.clear();
       for (const std::size_t index : std::span(order).subspan(step * options.batch, options.batch)) {
@@ -99,6 +101,7 @@ void train_resnet(CommandLine& line) {
       }
       trainer.step(inputs, classes);
     }
+    if (interrupted()) break;
     const double loss = trainer.loss();
     const double speed = static_cast<double>(steps * options.batch) / watch.seconds();
     const std::vector<std::int32_t> found = predictor.classes(test_inputs);
