@@ -79,6 +79,13 @@ TEST_CASE("tensor-core attention matches fp32 with a window over several warps",
                      Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
 }
 
+TEST_CASE("tensor-core attention matches fp32 with one block, and heads of two tiles in two passes",
+          "[tensor_core][slow]") {
+  const NetworkSpec spec{
+      .window = 9, .features = 5, .encoder = {.width = 16, .heads = 5, .key_size = 18, .blocks = 1}, .head = odd_head};
+  check_against_fp32(spec, {.trained = 19}, Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
+}
+
 TEST_CASE("tensor-core attention drops what fp32 drops, anew after each update", "[tensor_core][slow]") {
   const NetworkSpec spec{
       .window = 50, .features = 5, .encoder = {.width = 20, .heads = 2, .blocks = 3, .dropout = 0.3}, .head = odd_head};
@@ -165,10 +172,11 @@ TEST_CASE("each budget of local memory is kept", "[tensor_core][slow]") {
 
 TEST_CASE("a refused kernel leads to a smaller budget, and then to fp32", "[tensor_core][slow]") {
   const kernels::Device device = kernels::Device::open(std::to_string(test::device().info().index));
-  const ComparisonCase inputs(device, small_mlp, 1, {.trained = 3});
+  const NetworkSpec spec{.window = 4, .features = 4, .encoder = {.width = 16, .blocks = 1}, .head = odd_head};
+  const ComparisonCase inputs(device, spec, 1, {.trained = 3});
   std::vector<Warning> warnings;
   const auto engine_within = [&](std::vector<std::size_t> budgets) {
-    return make_fastest_engine(device, small_mlp, inputs.batch, inputs.weights, budgets, &warnings)->name();
+    return make_fastest_engine(device, spec, inputs.batch, inputs.weights, budgets, &warnings)->name();
   };
   device.limit_local_memory(least_local_budget);
   CHECK(engine_within({2 * least_local_budget, least_local_budget}) == "tensor-core");

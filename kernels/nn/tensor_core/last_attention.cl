@@ -1,69 +1,14 @@
 // The last block's attention, in both directions. Only the last step asks, so no key or value is made: for a head with
 // query q, and the normalised steps y,
 //   q . (y Wk) = (Wk q) . y   and   sum of share * (y Wv + b) = (sum of share * y) Wv + b.
-// Wk q is the head's probe. A pass takes up to 8 heads as the 8 columns of one product, with the weights on the left.
-#include "nn/tensor_core/scores.cl"
-
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define PASS_SLICES LESSER(GROUP_HEADS == 2 ? 4 : 8 / KEY_TILES * KEY_TILES, MIXED_TILES)
-#define EACH_PASS(first) _Pragma("nounroll") for (int first = 0; first < MIXED_TILES; first += PASS_SLICES)
-#define EACH_PASS_SLICE(k, first) \
-  EACH(k, PASS_SLICES)            \
-    if (MIXED_TILES % PASS_SLICES == 0 || (first) + k < MIXED_TILES)
+// Wk q is the head's probe. Products have the weights on the left.
+#include "nn/tensor_core/last_records.cl"
 
 // The window's warps share all its normalised steps.
 #define SHARED_STEPS(j, w) ((j)*WIDTH_TILES + (w))
 #define LAST_SHARED_TILES SHARED_STEPS(WINDOW_TILES, 0)
 #define LAST_TILE (WINDOW_TILES - 1)
 #define LAST_ROW ((WINDOW - 1) % 16)
-
-// 16 rows by 8 heads, as the left half of a tile. Transposed, it is a product's right operand.
-typedef struct {
-  Real at[4];
-} HeadSums;
-typedef struct {
-  Word at[2];
-} Heads;
-
-INLINE HeadSums same_for_heads(Rows rows) {
-  HeadSums sums;
-  EACH(i, 4) sums.at[i] = rows.at[ROW_OF(i)];
-  return sums;
-}
-
-INLINE Heads rounded_heads(HeadSums sums) {
-  const Heads heads = {{round_pair(sums.at[0], sums.at[1]), round_pair(sums.at[2], sums.at[3])}};
-  return heads;
-}
-
-INLINE Heads transposed_heads(Heads heads) {
-  EACH(j, 2) heads.at[j] = transpose_8x8(heads.at[j]);
-  return heads;
-}
-
-INLINE Tile side_by_side(Heads left, Heads right) {
-  const Tile tile = {{left.at[0], left.at[1], right.at[0], right.at[1]}};
-  return tile;
-}
-
-INLINE Heads no_heads(void) {
-  const Heads heads = {{0u, 0u}};
-  return heads;
-}
-
-INLINE void add_heads_product(HeadSums* sums, Tile left, Heads right) {
-  mma_16x8x16(sums->at, left, right.at[0], right.at[1]);
-}
-
-// Whether value i of a pass's slice k lies in the column of its own head.
-INLINE Index is_own_head(int k, int i) {
-  return column_index(i) == (GROUP_HEADS == 2 ? 2 * k + ROW_OF(i) : k / KEY_TILES);
-}
-
-PRIMITIVE Heads own_heads_only(HeadSums sums, int k) {
-  EACH(i, 4) sums.at[i] = is_own_head(k, i) ? sums.at[i] : (Real)0.0f;
-  return rounded_heads(sums);
-}
 
 // A slice of the queries, keys or values of `wide`, [width][heads] transposed, for every head.
 PRIMITIVE HeadSums narrowed(const Heads wide[WIDTH_TILES], Packed block, int part, int slice) {
@@ -86,8 +31,9 @@ PRIMITIVE void widen(Heads wide[WIDTH_TILES], const Heads slices[PASS_SLICES], P
   EACH(w, WIDTH_TILES) wide[w] = rounded_heads(sums[w]);
 }
 
-PRIMITIVE void last_queries(Heads queries[PASS_SLICES], Packed block, int first, SharedTiles shared) {
-  Heads last[WIDTH_TILES];
+// `last` gets the normalised last step, for every head.
+PRIMITIVE void last_queries(Heads queries[PASS_SLICES], Heads last[WIDTH_TILES], Packed block, int first,
+                            SharedTiles shared) {
   EACH(w, WIDTH_TILES) {
     const Tile steps = get_shared(shared, SHARED_STEPS(LAST_TILE, w));
     EACH(j, 2) last[w].at[j] = repeat_row(steps.at[LAST_ROW / 8 + 2 * j], LAST_ROW % 8);
@@ -123,15 +69,21 @@ PRIMITIVE void upper_softmax(Sums dots[WINDOW_TILES]) {
   EACH_UPPER_VALUE(j, i) dots[j].at[i] *= total;
 }
 
-// [width][heads] transposed: the steps, weighted by the upper or the lower 8 rows of `weights`.
-PRIMITIVE void pool_steps(Heads pooled[WIDTH_TILES], const Tile weights[WINDOW_TILES], int lower, SharedTiles shared) {
+// [width][heads] transposed: the steps, weighted by the upper 8 rows of `weights`, and with two `halves` by the lower.
+PRIMITIVE void pool_steps(Heads pooled[][WIDTH_TILES], const Tile weights[WINDOW_TILES], int halves,
+                          SharedTiles shared) {
   EACH(w, WIDTH_TILES) {
-    HeadSums sums = same_for_heads(rows_of(0.0f));
-    EACH(j, WINDOW_TILES) {
-      const Heads right = {{weights[j].at[lower], weights[j].at[lower + 2]}};
-      add_heads_product(&sums, transposed(get_shared(shared, SHARED_STEPS(j, w))), right);
-    }
-    pooled[w] = transposed_heads(rounded_heads(sums));
+    Tile steps[WINDOW_TILES];
+    EACH(j, WINDOW_TILES) steps[j] = transposed(get_shared(shared, SHARED_STEPS(j, w)));
+    EACH(lower, 2)
+      if (lower < halves) {
+        HeadSums sums = same_for_heads(rows_of(0.0f));
+        EACH(j, WINDOW_TILES) {
+          const Heads right = {{weights[j].at[lower], weights[j].at[lower + 2]}};
+          add_heads_product(&sums, steps[j], right);
+        }
+        pooled[lower][w] = transposed_heads(rounded_heads(sums));
+      }
   }
 }
 
@@ -156,8 +108,8 @@ INLINE void attend_last(const Stream* stream, Packed block, Record record, Share
   share_steps(&normalised, shared);
   if (HOLDS_LAST_STEP)
     EACH_PASS(first) {
-      Heads queries[PASS_SLICES], probes[WIDTH_TILES], pooled[WIDTH_TILES];
-      last_queries(queries, block, first, shared);
+      Heads queries[PASS_SLICES], last[WIDTH_TILES], probes[WIDTH_TILES], pooled[WIDTH_TILES];
+      last_queries(queries, last, block, first, shared);
       widen(probes, queries, block, KEY_PART, first);
       Tile wide[WIDTH_TILES], shares[WINDOW_TILES];
       EACH(w, WIDTH_TILES) wide[w] = side_by_side(probes[w], probes[w]);
@@ -165,7 +117,7 @@ INLINE void attend_last(const Stream* stream, Packed block, Record record, Share
       probe_steps(dots, wide, shared);
       upper_softmax(dots);
       EACH(j, WINDOW_TILES) shares[j] = rounded(dots[j]);
-      pool_steps(pooled, shares, 0, shared);
+      pool_steps(&pooled, shares, 1, shared);
       EACH_PASS_SLICE(k, first) {
         const HeadSums mixed = narrowed(pooled, block, VALUE_PART, first + k);
         EACH(i, 4) {
@@ -187,45 +139,46 @@ INLINE void softmax_and_gradient(Tile result[WINDOW_TILES], Sums dots[WINDOW_TIL
   EACH(j, WINDOW_TILES) result[j] = rounded(dots[j]);
 }
 
-// Saves a slice of a part's gradient, `steps` [steps][16] times the transpose of `slice` [16 columns][16], and gives
-// it.
-PRIMITIVE Tile save_part_gradient(Record record, int part, int index, int m, Tile steps, Tile slice) {
-  Sums sums = zero_sums();
-  multiply_add(&sums, steps, slice);
-  const Tile gradient = rounded(sums);
-  store_tile(record.tiles + 32 * index, SAVED_PARTS_GRADIENT + part * MIXED_TILES + m * RECORD_TILES, gradient);
-  return gradient;
-}
-
 // The queries' gradients, which only the last step has.
-INLINE void last_queries_backward(Stream* branch, const Tile weights[WINDOW_TILES], Packed block, Record record,
+INLINE void last_queries_backward(Stream* branch, const Tile weights[WINDOW_TILES], Packed block, RowRecord row,
                                   int first, SharedTiles shared) {
-  Heads probe_gradients[WIDTH_TILES];
-  pool_steps(probe_gradients, weights, 1, shared);
+  Heads pooled[2][WIDTH_TILES];
+  const Heads* probe_gradients = pooled[1];
+  pool_steps(pooled, weights, 2, shared);
+  save_pass_heads(row, SAVED_POOLED, first, pooled[0]);
+  save_pass_heads(row, SAVED_PROBE_GRADIENTS, first, probe_gradients);
   Tile last = zero_tile();
   last.at[LAST_ROW / 8] = row_index(0) == LAST_ROW % 8 ? (Word)BF16_ONES : (Word)0u;
+  Heads queries[PASS_SLICES];
   EACH_PASS_SLICE(k, first) {
-    const Heads own = own_heads_only(narrowed(probe_gradients, block, KEY_PART, first + k), k);
-    const Tile gradient =
-        save_part_gradient(record, QUERY_PART, first + k, ROW_TILES - 1, last, side_by_side(own, no_heads()));
-    const WeightRow row = load_transposed_row(block, MATRIX_PARTS, first + k);
-    EACH(w, WIDTH_TILES) multiply_add(&branch->at[ROW_TILES - 1][w], gradient, row.at[w]);
+    queries[k] = own_heads_only(narrowed(probe_gradients, block, KEY_PART, first + k), k);
+    Sums gradient = zero_sums();
+    multiply_add(&gradient, last, side_by_side(queries[k], no_heads()));
+    const WeightRow matrix = load_transposed_row(block, MATRIX_PARTS, first + k);
+    EACH(w, WIDTH_TILES) multiply_add(&branch->at[ROW_TILES - 1][w], rounded(gradient), matrix.at[w]);
   }
+  save_own(row, QUERY_PART, first, queries);
 }
 
 // Gives the stream's gradient before the block, from the handoff's. Each warp works out all shares for itself.
-INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record record, SharedTiles shared,
-                                 global const float* handoff) {
+INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record record, RowRecord row,
+                                 SharedTiles shared, global const float* handoff) {
   RoundedStream normalised;
   recall_normalised(&normalised, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
   share_steps(&normalised, shared);
   Stream branch;
   clear_stream(&branch);
   EACH_PASS(first) {
-    Heads queries[PASS_SLICES], mixed_gradients[PASS_SLICES], probes[WIDTH_TILES], pooled_gradients[WIDTH_TILES];
+    Heads queries[PASS_SLICES], mixed_gradients[PASS_SLICES];
+    Heads last[WIDTH_TILES], probes[WIDTH_TILES], pooled_gradients[WIDTH_TILES];
     EACH_PASS_SLICE(k, first)
       mixed_gradients[k] = own_heads_only(same_for_heads(read_as_rows(handoff + 16 * (WIDTH_TILES + first + k))), k);
-    last_queries(queries, block, first, shared);
+    last_queries(queries, last, block, first, shared);
+    if (HOLDS_LAST_STEP) {
+      save_wide(row, SAVED_NORM1, last, 1);
+      save_own(row, KEY_PART, first, queries);
+      save_own(row, VALUE_PART, first, mixed_gradients);
+    }
     widen(probes, queries, block, KEY_PART, first);
     widen(pooled_gradients, mixed_gradients, block, VALUE_PART, first);
     Tile wide[WIDTH_TILES], weights[WINDOW_TILES];
@@ -239,12 +192,8 @@ INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record r
       EACH_SEEN(j, own_tile(m)) own = weights[j];
       const Tile steps = transposed(own);  // [steps][8 shares, 8 scores' gradients]
       EACH(w, WIDTH_TILES) multiply_add(&branch.at[m][w], steps, side_by_side(pooled_gradients[w], probes[w]));
-      EACH_PASS_SLICE(k, first) {
-        save_part_gradient(record, KEY_PART, first + k, m, steps, side_by_side(no_heads(), queries[k]));
-        save_part_gradient(record, VALUE_PART, first + k, m, steps, side_by_side(mixed_gradients[k], no_heads()));
-      }
     }
-    if (HOLDS_LAST_STEP) last_queries_backward(&branch, weights, block, record, first, shared);
+    if (HOLDS_LAST_STEP) last_queries_backward(&branch, weights, block, row, first, shared);
   }
   await_window();
   EACH_STREAM_TILE(m, w)

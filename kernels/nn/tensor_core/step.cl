@@ -5,51 +5,66 @@
 
 #define STRIP_KERNEL kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
 #define MATRIX_STRIPS (STRIPS - VECTOR_TILES / 64)
-#define PITCH 65
+#define PITCH 68
 
 // The last agents come first, since their gradients are the likeliest to be cached.
 size_t own_agent(void) { return get_num_groups(1) - 1 - get_group_id(1); }
 
-// A work-item has one column in rows item / 64 + {0, 4, 8, 12}; the four indices lie together.
+// A work-item has four of the strip's values, in the order of their floats.
 int4 own_sources(global const int4* sources) { return sources[get_global_id(0)]; }
 
 // Each fp32 value passes once an update, and should leave the L2 cache to the gradients and the packed weights.
 #if EMULATED
-float load_once(global const float* address) { return *address; }
-void store_once(global float* address, float value) { *address = value; }
+#define load_once(address) (*(address))
+#define load_four_once(address) (*(global const float4*)(address))
+#define store_once(address, value) (*(address) = (value))
+#define store_four_once(address, four) (*(global float4*)(address) = (four))
 #else
 float load_once(global const float* address) {
   float value;
   __asm__ volatile("ld.global.cs.f32 %0, [%1];" : "=f"(value) : "l"(address));
   return value;
 }
+float4 load_four_once(global const float* address) {
+  float x, y, z, w;
+  __asm__ volatile("ld.global.cs.v4.f32 {%0,%1,%2,%3}, [%4];" : "=f"(x), "=f"(y), "=f"(z), "=f"(w) : "l"(address));
+  return (float4)(x, y, z, w);
+}
 void store_once(global float* address, float value) {
   __asm__ volatile("st.global.cs.f32 [%0], %1;" ::"l"(address), "f"(value));
 }
+void store_four_once(global float* address, float4 four) {
+  __asm__ volatile("st.global.cs.v4.f32 [%0], {%1,%2,%3,%4};" ::"l"(address), "f"(four.x), "f"(four.y), "f"(four.z),
+                   "f"(four.w));
+}
 #endif
+
+// Most are, and move in one access.
+bool are_neighbours(int4 at) { return (at.x & 3) == 0 && at.y == at.x + 1 && at.z == at.x + 2 && at.w == at.x + 3; }
 
 float4 gather(global const float* values, int4 at) {
   return (float4)(at.x < 0 ? 0.0f : load_once(values + at.x), at.y < 0 ? 0.0f : load_once(values + at.y),
                   at.z < 0 ? 0.0f : load_once(values + at.z), at.w < 0 ? 0.0f : load_once(values + at.w));
 }
 
-// `places` is [strips][4 tiles]: each tile's index among the matrices, or -1.
-void pack_strip(float4 values, int frozen, local float* strip, global const int* places, global uint4* matrices,
+// `places` is [strips][4 tiles]: each tile's index among the matrices. Gives that of this work-item's warp, or -1.
+int own_place(global const int* places) {
+  const int item = get_local_id(0), index = get_group_id(0);
+  return index < MATRIX_STRIPS && item < 128 ? places[4 * index + item / 32] : -1;
+}
+
+void pack_strip(float4 values, int frozen, local float4* strip, int place, global uint4* matrices,
                 global float* vectors) {
   const size_t agent = own_agent();
-  const int item = get_local_id(0), index = get_group_id(0);
-  local float* column = strip + item / 64 * PITCH + item % 64;
-  column[0] = values.x, column[4 * PITCH] = values.y, column[8 * PITCH] = values.z, column[12 * PITCH] = values.w;
+  const int item = get_local_id(0), index = get_group_id(0), lane = item % 32;
+  strip[item / 16 * (PITCH / 4) + item % 16] = values;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (index >= MATRIX_STRIPS) {
-    global float* to = vectors + (2 * agent + frozen) * VECTOR_TILES * 16 + (index - MATRIX_STRIPS) * 1024 + item;
-    to[0] = values.x, to[256] = values.y, to[512] = values.z, to[768] = values.w;
-    return;
+    ((global float4*)vectors)[(2 * agent + frozen) * VECTOR_TILES * 4 + (index - MATRIX_STRIPS) * 256 + item] = values;
   }
-  const int lane = item % 32, place = item < 128 ? places[4 * index + item / 32] : -1;
   if (place < 0) return;
-  local const float* upper = strip + item / 32 * 16 + lane / 4 + 2 * (lane % 4) * PITCH;
-  local const float* lower = upper + 8;
+  local const float* upper = (local const float*)strip + item / 8 * 4 + lane / 4 % 2 + 2 * (lane % 4) * PITCH;
+  local const float* lower = upper + 2;
   matrices[((2 * agent + frozen) * MATRIX_TILES + place) * 32 + lane] =
       (uint4)(bf16_pair(upper[0], upper[PITCH]), bf16_pair(upper[8 * PITCH], upper[9 * PITCH]),
               bf16_pair(lower[0], lower[PITCH]), bf16_pair(lower[8 * PITCH], lower[9 * PITCH]));
@@ -58,9 +73,9 @@ void pack_strip(float4 values, int frozen, local float* strip, global const int*
 STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int* restrict places,
                           global uint4* restrict matrices, global float* restrict vectors,
                           global const float* restrict weights, int frozen) {
-  local float strip[16 * PITCH];
-  pack_strip(gather(weights + own_agent() * PARAMETERS, own_sources(sources)), frozen, strip, places, matrices,
-             vectors);
+  local float4 strip[4 * PITCH];
+  pack_strip(gather(weights + own_agent() * PARAMETERS, own_sources(sources)), frozen, strip, own_place(places),
+             matrices, vectors);
 }
 
 #ifdef OPTIMIZER_KIND
@@ -68,6 +83,10 @@ STRIP_KERNEL pack_weights(global const int4* restrict sources, global const int*
 #include "nn/optimizer_rule.cl"
 
 void put_back(global float* values, int4 at, float4 four) {
+  if (are_neighbours(at)) {
+    store_four_once(values + at.x, four);
+    return;
+  }
   if (at.x >= 0) store_once(values + at.x, four.x);
   if (at.y >= 0) store_once(values + at.y, four.y);
   if (at.z >= 0) store_once(values + at.z, four.z);
@@ -81,16 +100,25 @@ STRIP_KERNEL step_and_pack(global const int4* restrict sources, global const int
                            global const float* restrict squares, global const float* restrict gradients,
                            global float* restrict online, global float* restrict frozen,
                            global float* restrict first_moments, global float* restrict second_moments) {
-  local float strips[2][16 * PITCH], parts[32];
+  local float4 strips[2][4 * PITCH];
+  local float parts[32];
   local Step shared_plan;
   const size_t agent = own_agent(), arena = agent * PARAMETERS;
   const int item = get_local_id(0), has_second = OPTIMIZER_KIND != OPTIMIZER_SGD;
 
   // These loads are under way while the first work-items work out the step.
   const int4 at = own_sources(sources);
-  const float4 gradient = gather(gradients + arena, at);
-  float4 weights = gather(online + arena, at), first = gather(first_moments + arena, at);
-  float4 second = has_second ? gather(second_moments + arena, at) : 0.0f;
+  const int place = own_place(places);
+  float4 gradient, weights, first, second = 0.0f;
+  if (are_neighbours(at)) {
+    gradient = load_four_once(gradients + arena + at.x), weights = load_four_once(online + arena + at.x);
+    first = load_four_once(first_moments + arena + at.x);
+    if (has_second) second = load_four_once(second_moments + arena + at.x);
+  } else {
+    gradient = gather(gradients + arena, at), weights = gather(online + arena, at);
+    first = gather(first_moments + arena, at);
+    if (has_second) second = gather(second_moments + arena, at);
+  }
 
   if (item < 32) {
     float part = 0.0f;
@@ -113,14 +141,14 @@ STRIP_KERNEL step_and_pack(global const int4* restrict sources, global const int
     put_back(first_moments + arena, at, first);
     if (has_second) put_back(second_moments + arena, at, second);
   }
-  pack_strip(weights, 0, strips[0], places, matrices, vectors);
+  pack_strip(weights, 0, strips[0], place, matrices, vectors);
   if (plan.follow_share > 0.0f) {
     if (plan.follow_share < 1.0f) {
       const float4 behind = gather(frozen + arena, at);
       weights = behind + plan.follow_share * (weights - behind);
     }
     put_back(frozen + arena, at, weights);
-    pack_strip(weights, 1, strips[1], places, matrices, vectors);
+    pack_strip(weights, 1, strips[1], place, matrices, vectors);
   }
 }
 #endif

@@ -127,12 +127,13 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
 #define AGENT_ROUNDS ROUNDS_OF(TRAINED_ROWS)
 
 // Each branch starts from its norm's record, which the branch before asks for.
-INLINE void window_backward(int row, Packed packed, Record record, SharedTiles shared, global const float* handoff) {
+INLINE void window_backward(int row, Packed packed, Record record, RowRecord last_row, SharedTiles shared,
+                            global const float* handoff) {
   RoundedStream gradient;
   prefetch_tiles((global const uint4*)handoff + WINDOWS * HANDOFF_FLOATS / 4, (HANDOFF_FLOATS + 127) / 128);
   const Record last = block_record(record, BLOCKS - 1);
   if (BLOCKS > 1) prefetch_norm(record_from(block_record(record, BLOCKS - 2), SAVED_NORM2));
-  attend_last_backward(&gradient, block_weights(packed, BLOCKS - 1), last, shared, handoff);
+  attend_last_backward(&gradient, block_weights(packed, BLOCKS - 1), last, last_row, shared, handoff);
   LOOP(done, BLOCKS - 1) {
     const int block = BLOCKS - 2 - done, next_window = WINDOWS * WINDOW_TILES * RECORD_TILES;
     const Record own = block_record(record, block);
@@ -161,7 +162,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trun
     const int agent = round / AGENT_ROUNDS, turn = round % AGENT_ROUNDS, row = own_row(turn, TRAINED_ROWS);
     USE_WEIGHTS(agent, 0, round == first || turn == 0);
     if (EMULATED || row >= 0) {
-      window_backward(row, packed, window_record(saved, agent, row, 1), shared,
+      window_backward(row, packed, window_record(saved, agent, row, 1), row_record(saved, agent, row), shared,
                       handoffs + (size_t)(agent * TRAINED_ROWS + row) * HANDOFF_FLOATS);
     }
   }

@@ -18,6 +18,11 @@ inline int float_of(int position) {
   return position - within + 4 * (within % 8 / 2) + within % 2 + 2 * (within / 8);
 }
 
+inline int position_of(int float_index) {
+  const int within = float_index % 16;
+  return float_index - within + 2 * (within / 4) + within % 2 + 8 * (within % 4 / 2);
+}
+
 /// For `count` numbers that lie in order in memory and are the parameter's rows or columns from `first` on.
 inline Axis plain_axis(std::size_t count, int first = 0) {
   Axis axis(16 * static_cast<std::size_t>(tiles_of(count)));
@@ -27,11 +32,12 @@ inline Axis plain_axis(std::size_t count, int first = 0) {
   return axis;
 }
 
-/// For heads of `key_size` numbers, each padded to `padded_size`.
+/// For heads of `key_size` numbers, each padded to `padded_size`: 8, or whole tiles.
 inline Axis heads_axis(int heads, int key_size, int padded_size) {
   Axis axis(16 * static_cast<std::size_t>(tiles_of(static_cast<std::size_t>(heads) * padded_size)), -1);
   for (int head = 0; head < heads; ++head) {
-    for (int i = 0; i < key_size; ++i) axis[head * padded_size + i] = head * key_size + i;
+    for (int i = 0; i < key_size; ++i)
+      axis[head * padded_size + (padded_size == 8 ? i : position_of(i))] = head * key_size + i;
   }
   return axis;
 }

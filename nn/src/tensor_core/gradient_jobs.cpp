@@ -53,7 +53,7 @@ void GradientJobs::add_dense(const PaddedMatrix& matrix, const Records& records,
       for (int i = 0; i < JOB_SIDE; ++i) {
         for (int pair = 0; pair < 2; ++pair) targets.patches[i][pair] = patch_of(matrix, k + i, n + 2 * pair);
       }
-      if (k == 0) copy_tiles(matrix.bias(), n, 16 * JOB_SIDE, targets.biases);
+      if (k == 0 && saved.sums_bias) copy_tiles(matrix.bias(), n, 16 * JOB_SIDE, targets.biases);
       add(jobs_,
           {.kind = JOB_PRODUCT,
            .inputs = saved.inputs + k,

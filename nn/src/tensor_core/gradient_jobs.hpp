@@ -21,7 +21,8 @@ struct Records {
 struct SavedOperands {
   int inputs = 0;
   int gradients = 0;
-  int norm_vector = -1;  ///< Set when the inputs are a norm's standardised values, to which this gain and bias apply.
+  int norm_vector = -1;   ///< Set when the inputs are a norm's standardised values, to which this gain and bias apply.
+  bool sums_bias = true;  ///< Otherwise the bias's gradient is left alone.
 };
 
 /// A layer and where its packed tiles start.

@@ -26,8 +26,8 @@ struct BlockPlaces {
   BlockPlaces(const FusedShape& shape, bool saves_hidden) {
     Cursor cursor;
     norm1 = cursor.take(norm_tiles(shape));
-    parts_gradient = cursor.take(3 * shape.mixed_tiles);
-    mixed = cursor.take(shape.mixed_tiles);  // In the last block, the trunk saves only what comes before this.
+    parts_gradient = cursor.take(3 * shape.mixed_tiles);  // In the last block, steps save only what comes before this.
+    mixed = cursor.take(shape.mixed_tiles);
     output_gradient = cursor.take(shape.width_tiles);
     norm2 = cursor.take(norm_tiles(shape));
     up_gradient = cursor.take(saves_hidden ? shape.hidden_tiles : 0);
@@ -86,6 +86,7 @@ class LayoutBuilder {
             {"HANDOFF_FLOATS", layout_.handoff_floats()},
             {"WINDOW_RECORDS", layout_.windows.first},
             {"ROW_RECORDS", layout_.rows.first},
+            {"ROW_RECORD_TILES", layout_.rows.tiles},
             {"HEAD_RECORDS", layout_.heads.first},
             {"HEAD_RECORD_TILES", layout_.heads.tiles},
             {"AGENT_SAVED_TILES", layout_.heads.end()}});
@@ -148,27 +149,34 @@ class LayoutBuilder {
   }
   Axis hidden() const { return plain_axis(4 * spec_.encoder.width); }
 
+  struct Parts {
+    int norm;
+    PaddedMatrix query, key_value;
+  };
+
   /// A block's first norm, and its queries, keys and values, which the kernels read as one layer.
-  void add_parts(const std::string& block, const Records& records, const Records& asked, const BlockPlaces& saved) {
+  Parts add_parts(const std::string& block, const Records& records, const BlockPlaces& saved) {
     const int first_vector = layout_.packing.vector_tiles();
     const int norm = add_norm(block + "norm1", records, saved.norm1);
     const Axis both = joined(heads(), shifted(heads(), spec_.encoder.heads * shape().key_size));
     const PlacedLayer query = place(dense(block + "query", width_, heads()), TileOrder::inputs_first);
     const PlacedLayer key_value = place(dense(block + "key_value", width_, both), TileOrder::inputs_first);
-    layout_.jobs.add_dense(query.padded, asked, {saved.norm1, saved.parts_gradient, norm});
-    layout_.jobs.add_dense(key_value.padded, records, {saved.norm1, saved.parts_gradient + shape().mixed_tiles, norm});
     define({{"MATRIX_BLOCKS", query.matrix},
             {"VECTOR_BLOCKS", first_vector},
             {"MATRIX_PARTS", 0},
             {"VECTOR_NORM1", 0},
             {"VECTOR_PARTS", query.bias - first_vector}});
+    return {norm, query.padded, key_value.padded};
   }
 
   /// A block before the last.
   void add_block(const std::string& block, const Records& records, const BlockPlaces& saved) {
     const int first_matrix = layout_.packing.matrix_tiles();
     const int first_vector = layout_.packing.vector_tiles();
-    add_parts(block, records, records, saved);
+    const Parts parts = add_parts(block, records, saved);
+    layout_.jobs.add_dense(parts.query, records, {saved.norm1, saved.parts_gradient, parts.norm});
+    layout_.jobs.add_dense(parts.key_value, records,
+                           {saved.norm1, saved.parts_gradient + shape().mixed_tiles, parts.norm});
     const PlacedLayer output = place(dense(block + "output", heads(), width_), TileOrder::outputs_first);
     layout_.jobs.add_dense(output.padded, records, {saved.mixed, saved.output_gradient});
     const int norm = add_norm(block + "norm2", records, saved.norm2);
@@ -191,19 +199,37 @@ class LayoutBuilder {
             {"BLOCK_VECTOR_TILES", layout_.packing.vector_tiles() - first_vector}});
   }
 
-  /// Only the last step asks a query, and what follows the attention is saved in the rows' records.
+  /// The last block's keys (part 1) or values (2), whose inputs differ by head. See last_records.cl.
+  void add_head_gradients(PaddedMatrix key_value, int part, int inputs, int parts_gradient) {
+    const Axis both = key_value.columns;
+    for (int head = 0; head < static_cast<int>(spec_.encoder.heads); ++head) {
+      const int first = head * shape().padded_key_size;
+      key_value.columns.assign(16 * static_cast<std::size_t>(shape().key_tiles), -1);
+      for (int i = 0; i < shape().padded_key_size; ++i)
+        key_value.columns[first % 16 + i] = both[(part - 1) * 16 * shape().mixed_tiles + first + i];
+      // The keys' bias moves all of a query's scores alike, so its gradient stays zero.
+      layout_.jobs.add_dense(key_value, layout_.rows,
+                             {.inputs = inputs + head * shape().width_tiles,
+                              .gradients = parts_gradient + part * shape().mixed_tiles + first / 16,
+                              .sums_bias = part == 2});
+    }
+  }
+
+  /// Only the last step asks a query, so all but the first norm is saved in the rows' records.
   void add_last_block(const std::string& block, const Records& records) {
     const BlockPlaces saved(shape(), true);
-    const int window_tiles = shape().window_tiles;
-    const Records last_steps{records.first + (window_tiles - 1) * records.tiles, window_tiles * records.tiles,
-                             records.count / window_tiles};
-    add_parts(block, records, last_steps, saved);
+    const Parts parts = add_parts(block, records, saved);
     layout_.trunk_matrix_tiles = layout_.packing.matrix_tiles();
 
     Cursor row{saved.tiles};
     const int slopes = row.take(shape().hidden_tiles);
     const int final_norm = row.take(norm_tiles(shape()));
+    const int probe_gradients = row.take(static_cast<int>(spec_.encoder.heads) * shape().width_tiles);
+    const int pooled = row.take(static_cast<int>(spec_.encoder.heads) * shape().width_tiles);
     const Records& rows = layout_.rows = {layout_.windows.end(), row.next, trained_tiles()};
+    layout_.jobs.add_dense(parts.query, rows, {saved.norm1, saved.parts_gradient});
+    add_head_gradients(parts.key_value, 1, probe_gradients, saved.parts_gradient);
+    add_head_gradients(parts.key_value, 2, pooled, saved.parts_gradient);
     const int norm = add_norm(block + "norm2", rows, saved.norm2);
     define({{"END_OUTPUT",
              add_dense(dense(block + "output", heads(), width_), rows, {saved.mixed, saved.output_gradient})},
@@ -211,6 +237,8 @@ class LayoutBuilder {
             {"END_UP", add_dense(dense(block + "up", width_, hidden()), rows, {saved.norm2, saved.up_gradient, norm})},
             {"END_DOWN", add_dense(dense(block + "down", hidden(), width_), rows, {saved.hidden, saved.down_gradient})},
             {"FINAL_NORM", add_norm("encoder.norm", rows, final_norm)},
+            {"SAVED_PROBE_GRADIENTS", probe_gradients},
+            {"SAVED_POOLED", pooled},
             {"SAVED_SLOPES", slopes},
             {"SAVED_FINAL_NORM", final_norm}});
     // With one block, the code for those before it never runs.
@@ -243,7 +271,7 @@ class LayoutBuilder {
     Cursor window;
     const int saved_input = window.take(shape().feature_tiles + shape().window_tiles);
     const int saved_gradient = window.take(shape().width_tiles);
-    const int saved_blocks = window.take((shape().blocks - 1) * saved.tiles + saved.mixed);
+    const int saved_blocks = window.take((shape().blocks - 1) * saved.tiles + saved.parts_gradient);
     layout_.windows = {0, window.next, static_cast<int>(counts_.trained) * shape().window_tiles};
 
     add_embedding(saved_input, saved_gradient);
@@ -261,6 +289,7 @@ class LayoutBuilder {
             {"WINDOW_TILES", shape().window_tiles},
             {"FEATURE_TILES", shape().feature_tiles},
             {"HIDDEN_TILES", shape().hidden_tiles},
+            {"HEADS", spec_.encoder.heads},
             {"KEY_TILES", shape().key_tiles},
             {"MIXED_TILES", shape().mixed_tiles},
             {"GROUP_HEADS", shape().padded_key_size == 8 ? 2 : 1},

@@ -3,11 +3,11 @@
 namespace barq::nn::tensor_core {
 namespace {
 
-/// Appends a strip, given the source of each row and column, in the order in which step.cl's work-items read it.
-template <typename Source>
-void append_strip(std::vector<std::int32_t>& sources, const Source& source) {
-  for (int item = 0; item < 256; ++item) {
-    for (int turn = 0; turn < 4; ++turn) sources.push_back(source(item / 64 + 4 * turn, item % 64));
+/// The 16 x 64 weights from these tiles on, each row in the order of its floats.
+void append_strip(std::vector<std::int32_t>& sources, const PaddedMatrix& matrix, int input_tile, int output_tile) {
+  for (int i = 0; i < 1024; ++i) {
+    const int output = 16 * output_tile + position_of(i % 64);
+    sources.push_back(output / 16 < matrix.output_tiles() ? matrix.weight(16 * input_tile + i / 64, output) : -1);
   }
 }
 
@@ -18,9 +18,7 @@ int Packing::add_matrix(const PaddedMatrix& matrix, TileOrder order) {
   const int outputs = matrix.output_tiles();
   for (int k = 0; k < matrix.input_tiles(); ++k) {
     for (int start = 0; start < outputs; start += 4) {
-      append_strip(matrix_sources_, [&](int row, int column) {
-        return start + column / 16 < outputs ? matrix.weight(16 * k + row, 16 * start + column) : -1;
-      });
+      append_strip(matrix_sources_, matrix, k, start);
       for (int n = start; n < start + 4; ++n) {
         const int place = order == TileOrder::outputs_first ? k * outputs + n : n * matrix.input_tiles() + k;
         places_.push_back(n < outputs ? first + place : -1);
@@ -41,13 +39,8 @@ int Packing::add_vector(const Axis& parameters) {
 }
 
 std::vector<std::int32_t> Packing::sources() const {
-  std::vector<std::int32_t> sources = matrix_sources_;
-  for (std::size_t first = 0; first < vector_sources_.size(); first += 1024) {
-    append_strip(sources, [&](int row, int column) {
-      const std::size_t index = first + static_cast<std::size_t>(64 * row + column);
-      return index < vector_sources_.size() ? vector_sources_[index] : -1;
-    });
-  }
+  std::vector<std::int32_t> sources = joined(matrix_sources_, vector_sources_);
+  sources.resize(matrix_sources_.size() + 16 * static_cast<std::size_t>(stored_vector_tiles()), -1);
   return sources;
 }
 

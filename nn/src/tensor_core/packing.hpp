@@ -36,7 +36,7 @@ class Packing {
   /// Rounded up to whole strips.
   int stored_vector_tiles() const { return (vector_tiles() + 63) / 64 * 64; }
 
-  /// [strips][256 work-items][4], the matrices' strips first.
+  /// [strips][16][64], the matrices' strips first.
   std::vector<std::int32_t> sources() const;
   /// [the matrices' strips][4]
   const std::vector<std::int32_t>& places() const { return places_; }

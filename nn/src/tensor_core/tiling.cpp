@@ -66,8 +66,9 @@ int panel_rows(const FusedShape& shape, std::size_t rows, bool backward, std::si
 GradientTiling gradient_tiling(const Layout& layout, std::size_t agents, std::size_t units, std::size_t budget) {
   const std::size_t stage_bytes = tile_bytes * JOB_WARPS * 2 * JOB_SIDE;
   const std::size_t ring_bytes = budget - std::min(budget, tile_bytes * 4 * JOB_SIDE);  // beside the shared weights
+  const std::size_t deepest = layout.shape.blocks > 0 ? 4 : 2;  // an mlp's jobs have few records
   const bool busy = agents * layout.jobs.by_warp(2).size() > 6 * units;
-  return {.ring_depth = static_cast<int>(std::min<std::size_t>(ring_bytes / stage_bytes, 4)),
+  return {.ring_depth = static_cast<int>(std::min(ring_bytes / stage_bytes, deepest)),
           .hidden_tiles = busy ? 2 : 1,
           .lead = busy && layout.shape.blocks > 1 ? std::min<std::size_t>(agents, 8) : 0};
 }
