@@ -42,35 +42,53 @@ INLINE void copy_or_clear(local uint4* to, global const ushort* values, int at, 
 #endif
 }
 
-// The group fills `size` chunks, `chunks` a line, from the matrix's line `first_line` and column `first_column` on.
-PRIMITIVE void stage(local uint4* to, int size, int chunks, const Matrix* matrix, int first_line, int first_column,
-                     Order order, const Patches* patches) {
+// Unless PACKED, a lane's chunks of one operand wait in its registers while the stage before them is multiplied.
+typedef struct {
+  float8 values[4][32 / WARP_ITEMS];
+  int counts[4][32 / WARP_ITEMS];
+} Waiting;
+#define ITEM (EMULATED ? 32 * get_local_id(0) + lane : get_local_id(0))
+#define OWN_WAITING(field) waiting->field[turn][EMULATED ? lane : 0]
+#define EACH_TURN(size) \
+  EACH(turn, 4)         \
+    if (turn < (size) / (32 * WARPS))
+
+// The group asks for `size` chunks, `chunks` a line, from the matrix's line `first_line` and column `first_column` on.
+PRIMITIVE void fetch(local uint4* to, Waiting* waiting, int size, int chunks, const Matrix* matrix, int first_line,
+                     int first_column, Order order, const Patches* patches) {
   EACH_LANE {
-    const int item = EMULATED ? 32 * get_local_id(0) + lane : get_local_id(0);
+    const int item = ITEM;
     const int own_line = (uint)item / chunks, chunk = (uint)item % chunks, column = first_column + 8 * chunk;
     const int tap = order == PLAIN ? 0 : divide(column, &patches->channels);
-    EACH(turn, 4)
-      if (turn < size / (32 * WARPS)) {
-        const int line = first_line + own_line + turn * (32 * WARPS / chunks);
-        const int source = order == GATHERED ? source_pixel(patches, line, tap, SPACED) : tap * matrix->rows + line;
-        const int at = source * matrix->stride + column - tap * patches->channels.value;
-        const bool present = (line < matrix->rows) & (column < matrix->columns) & (order != GATHERED | source >= 0);
-        local uint4* place = to + STAGED_PLACE(own_line, chunk, chunks) + turn * 32 * WARPS;
-        if (PACKED) {
-          copy_or_clear(place, (global const ushort*)matrix->values, at, present);
-        } else {
-          *place = read_chunk(matrix->values, at, present ? matrix->columns - column : 0);
-        }
+    EACH_TURN(size) {
+      const int line = first_line + own_line + turn * (32 * WARPS / chunks);
+      const int source = order == GATHERED ? source_pixel(patches, line, tap, SPACED) : tap * matrix->rows + line;
+      const int at = source * matrix->stride + column - tap * patches->channels.value;
+      const bool present = (line < matrix->rows) & (column < matrix->columns) & (order != GATHERED | source >= 0);
+      local uint4* place = to + STAGED_PLACE(own_line, chunk, chunks) + turn * 32 * WARPS;
+      if (PACKED) {
+        copy_or_clear(place, (global const ushort*)matrix->values, at, present);
+      } else {
+        OWN_WAITING(counts) = present ? matrix->columns - column : 0;
+        OWN_WAITING(values) = load_chunk(matrix->values, at, OWN_WAITING(counts));
       }
+    }
   }
 }
 
-INLINE void stage_both(local uint4* to, const Matrix* left, const Matrix* right, int row, int column, int k,
-                       const Patches* patches) {
-  stage(to, LEFT_SIZE, LEFT_CHUNKS, left, LEFT_BY_DEPTH ? k : row, LEFT_BY_DEPTH ? row : k, GATHERS ? GATHERED : PLAIN,
-        patches);
-  stage(to + LEFT_SIZE, RIGHT_SIZE, RIGHT_CHUNKS, right, RIGHT_BY_DEPTH ? k : column, RIGHT_BY_DEPTH ? column : k,
-        GATHERS && !RIGHT_BY_DEPTH ? BY_TAPS : PLAIN, patches);
+PRIMITIVE void stage_waiting(local uint4* to, const Waiting* waiting, int size, int chunks) {
+  EACH_LANE EACH_TURN(size) {
+    to[STAGED_PLACE((uint)ITEM / chunks, (uint)ITEM % chunks, chunks) + turn * 32 * WARPS] =
+        round_chunk(OWN_WAITING(values), OWN_WAITING(counts));
+  }
+}
+
+INLINE void fetch_both(local uint4* to, Waiting waiting[2], const Matrix* left, const Matrix* right, int row,
+                       int column, int k, const Patches* patches) {
+  fetch(to, waiting, LEFT_SIZE, LEFT_CHUNKS, left, LEFT_BY_DEPTH ? k : row, LEFT_BY_DEPTH ? row : k,
+        GATHERS ? GATHERED : PLAIN, patches);
+  fetch(to + LEFT_SIZE, waiting + 1, RIGHT_SIZE, RIGHT_CHUNKS, right, RIGHT_BY_DEPTH ? k : column,
+        RIGHT_BY_DEPTH ? column : k, GATHERS && !RIGHT_BY_DEPTH ? BY_TAPS : PLAIN, patches);
 }
 
 // `down` and `across` number the warp's first tile.
@@ -138,8 +156,9 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void bf16
   const Matrix right = {AGENT(right, agent), RIGHT_BY_DEPTH ? end : columns, RIGHT_BY_DEPTH ? columns : end,
                         right_line};
 
+  Waiting waiting[2];
   LOOP(slot, STAGES - 1) {
-    stage_both(stages + slot * STAGE_SIZE, &left, &right, row, column, first + slot * DEPTH, &patches);
+    fetch_both(stages + slot * STAGE_SIZE, waiting, &left, &right, row, column, first + slot * DEPTH, &patches);
     close_batch();
   }
   Sums sums[ROW_TILES][4];
@@ -153,12 +172,21 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void bf16
   Real column_sums = 0.0f;
   int slot = 0;
   _Pragma("nounroll") for (int k = first; k < end; k += DEPTH) {
+    const int ahead = k + (STAGES - 1) * DEPTH;
+    local uint4* free_stage = stages + (slot == 0 ? STAGES - 1 : slot - 1) * STAGE_SIZE;
+#if PACKED
     await_all_batches_but(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
-    // Past the end, a packed stage only clears, which costs less than a branch.
-    const int ahead = k + (STAGES - 1) * DEPTH, free_slot = slot == 0 ? STAGES - 1 : slot - 1;
-    if (PACKED || ahead < end) stage_both(stages + free_slot * STAGE_SIZE, &left, &right, row, column, ahead, &patches);
+    // Past the end this only clears, which costs less than a branch.
+    fetch_both(free_stage, waiting, &left, &right, row, column, ahead, &patches);
     close_batch();
+#else
+    stage_waiting(stages + slot * STAGE_SIZE, waiting, LEFT_SIZE, LEFT_CHUNKS);
+    stage_waiting(stages + slot * STAGE_SIZE + LEFT_SIZE, waiting + 1, RIGHT_SIZE, RIGHT_CHUNKS);
+    // Before the barrier, so that the compiler cannot put the loads off until after the products.
+    if (ahead < end) fetch_both(free_stage, waiting, &left, &right, row, column, ahead, &patches);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     multiply_staged(sums, stages + slot * STAGE_SIZE, down, across);
     if (sums_columns) add_column_sums(&column_sums, stages + slot * STAGE_SIZE + LEFT_SIZE, warp);
     slot = slot == STAGES - 1 ? 0 : slot + 1;

@@ -5,27 +5,29 @@
 #include "nn/tensor_core/bf16.cl"
 #include "nn/tensor_core/warp.cl"
 
-#if EMULATED
-#define pair_bits bf16_pair
-#else
-#define pair_bits round_pair
-#endif
-
-// The first `count` floats from values[at] on, and then zeros. With `count` at most 0, `at` may be anything.
+// The first `count` floats from values[at] on, and then any. With `count` at most 0, `at` may be anything.
 // Every lane loads, from a place that exists, since a branch would keep the loads from starting early.
-INLINE uint4 read_chunk(global const float* values, int at, int count) {
+INLINE float8 load_chunk(global const float* values, int at, int count) {
   global const float* from = values + (count > 0 ? at : 0);
 #if ALIGNED
-  const float8 eight = (float8)(((global const float4*)from)[0], ((global const float4*)from)[1]);
+  return (float8)(((global const float4*)from)[0], ((global const float4*)from)[1]);
 #else
   const int8 places = min((int8)(0, 1, 2, 3, 4, 5, 6, 7), max(count - 1, 0));
-  const float8 read = (float8)(from[0], from[places.s1], from[places.s2], from[places.s3], from[places.s4],
-                               from[places.s5], from[places.s6], from[places.s7]);
-  const float8 eight = (int8)(0, 1, 2, 3, 4, 5, 6, 7) < count ? read : (float8)0.0f;
+  return (float8)(from[0], from[places.s1], from[places.s2], from[places.s3], from[places.s4], from[places.s5],
+                  from[places.s6], from[places.s7]);
 #endif
-  const uint4 chunk = (uint4)(pair_bits(eight.s0, eight.s1), pair_bits(eight.s2, eight.s3),
-                              pair_bits(eight.s4, eight.s5), pair_bits(eight.s6, eight.s7));
+}
+
+// The first `count` of `eight`, and then zeros.
+INLINE uint4 round_chunk(float8 eight, int count) {
+  if (!ALIGNED) eight = (int8)(0, 1, 2, 3, 4, 5, 6, 7) < count ? eight : (float8)0.0f;
+  const uint4 chunk = (uint4)(bf16_pair(eight.s0, eight.s1), bf16_pair(eight.s2, eight.s3),
+                              bf16_pair(eight.s4, eight.s5), bf16_pair(eight.s6, eight.s7));
   return count > 0 ? chunk : (uint4)0;
+}
+
+INLINE uint4 read_chunk(global const float* values, int at, int count) {
+  return round_chunk(load_chunk(values, at, count), count);
 }
 
 // A chunk's place in a staged matrix with `chunks` a line: 2, 4, 8 or 16. Chunks trade places within their line, so
