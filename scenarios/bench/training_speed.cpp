@@ -39,6 +39,15 @@ double warm_up_rate(const kernels::Device& device, const agent::Population& popu
   }
 }
 
+std::vector<kernels::LaunchTime> by_label(const std::vector<kernels::LaunchTime>& launches) {
+  std::vector<kernels::LaunchTime> sums;
+  for (const kernels::LaunchTime& launch : launches) {
+    const auto known = std::ranges::find(sums, launch.label, &kernels::LaunchTime::label);
+    (known == sums.end() ? sums.emplace_back(kernels::LaunchTime{launch.label}) : *known).seconds += launch.seconds;
+  }
+  return sums;
+}
+
 std::vector<agent::AgentSpec> bench_specs(const Scenario& scenario, env::Range train) {
   std::vector<agent::AgentSpec> specs(scenario.seeds, {.network = scenario.network_spec(),
                                                        .agent = scenario.agent,
@@ -98,7 +107,7 @@ TrainingSpeed measure_training(const kernels::Device& device, const Scenario& sc
   const double rate = warm_up_rate(device, population, seconds / 10);
   speed.updates = std::max<std::size_t>(1, static_cast<std::size_t>(rate * seconds));
   speed.seconds = time_updates(device, population, speed.updates);
-  if (profile) speed.profile = population.plan().profile(std::clamp<std::size_t>(speed.updates / 4, 1, 200));
+  if (profile) speed.profile = by_label(population.plan().profile(std::clamp<std::size_t>(speed.updates / 4, 1, 200)));
 
   for (const agent::Statistics& statistics : population.statistics()) {
     if (statistics.diverged) throw Error("An agent diverged and skipped its steps. Lower training.learning_rate.");

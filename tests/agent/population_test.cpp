@@ -61,6 +61,45 @@ TEST_CASE("An agent's results depend on its own spec alone", "[population]") {
   CHECK(decisions[2].size() == world.split.validation.size());
 }
 
+TEST_CASE("A population in two queues keeps its agents apart", "[population]") {
+  const kernels::Device device = test::device(kernels::KernelStyle::portable);
+  const World world;
+  const World other({.bars = 900});
+  std::vector<AgentSpec> specs;
+  for (std::uint64_t seed = 0; seed < 33; ++seed) {
+    specs.push_back(seed < 18 ? other.spec(seed) : world.spec(seed));
+    specs.back().history = seed < 18 ? 0 : 1;
+    specs.back().training.batch = 8;
+  }
+  const std::vector histories{other.history(), world.history()};
+  Population together(device, histories, specs);
+  Population alone(device, histories, std::span(specs).subspan(21, 1));
+  CHECK(together.plan().launches() == 2 * alone.plan().launches());
+
+  const auto train = [](Population& population, std::size_t agent) {
+    population.train(3);
+    population.keep_best(agent);
+    population.reset_statistics();
+    population.train(2);
+    population.stop(agent);
+    population.train(1);
+  };
+  train(together, 21);
+  train(alone, 0);
+  CHECK(together.save(21) == alone.save(0));
+  CHECK(together.best_weights(21) == alone.best_weights(0));
+  CHECK(together.statistics()[21].loss == alone.statistics()[0].loss);
+  CHECK(together.validate()[21] == alone.validate()[0]);
+  for (std::size_t i = 0; i < specs.size(); ++i) CHECK(together.statistics()[i].updates == (i == 21 ? 5 : 6));
+
+  const AgentState saved = together.save(32);
+  const std::vector<float> weights = together.weights(32);
+  together.train(1);
+  CHECK(together.weights(32) != weights);
+  together.restore(32, saved);
+  CHECK(together.weights(32) == weights);
+}
+
 TEST_CASE("Held-out bars change no weight and no earlier decision", "[population]") {
   World world({.kind = env::SyntheticKind::echo, .bars = 1500, .lag = 2});
   const env::Market market(world.bars(), world.spec().rules);

@@ -23,6 +23,11 @@ void require_trainable(std::span<const History> histories, std::span<const Agent
     if (shape_of(spec) != shape) {
       throw InputError(fmt::format("agent {} has another shape than agent 0. Group the agents by shape_of()", i));
     }
+    const std::size_t parameters = spec.initial_weights.empty() ? 0 : nn::parameter_layout(shape.network).size();
+    if (spec.initial_weights.size() != parameters) {
+      throw InputError(fmt::format("agent {} starts from {} weights, but its network has {}. Give weights for it", i,
+                                   spec.initial_weights.size(), parameters));
+    }
     bool trains = false;
     for (const PoolMember& member : members_of(spec)) {
       if (member.history >= histories.size()) {
@@ -67,11 +72,33 @@ std::vector<std::size_t> first_alike(std::span<const AgentSpec> specs, Alike ali
   return firsts;
 }
 
+// An update alternates between kernels that wait for memory, for arithmetic and for their own start. A GPU overlaps
+// those of two queues, once each has enough agents.
+std::size_t queues_for(const kernels::Device& device, std::size_t agents) {
+  return device.style() == kernels::KernelStyle::portable && agents >= 32 ? 2 : 1;
+}
+
 }  // namespace
 
+// The agents that train in one queue.
+struct Shard {
+  kernels::Device device;
+  env::Range agents;
+  std::unique_ptr<Trainer> trainer;
+  std::unique_ptr<Evaluator> evaluator;
+};
+
+// An agent's trainer, and its index there.
+struct Place {
+  const Trainer& trainer;
+  std::size_t index;
+
+  std::size_t first_weight() const { return index * trainer.layout.size(); }
+};
+
 struct Population::Parts {
-  Parts(kernels::Device owner, std::span<const History> histories, std::span<const AgentSpec> given)
-      : device(std::move(owner)), specs(given.begin(), given.end()) {
+  Parts(const kernels::Device& device, std::span<const History> histories, std::span<const AgentSpec> given)
+      : specs(given.begin(), given.end()), update(device) {
     for (AgentSpec& spec : specs) spec.initial_weights = std::vector<float>();
     const std::vector<std::size_t> markets_of = first_alike(specs, same_markets);
     const std::vector<std::size_t> returns_of = first_alike(specs, same_returns);
@@ -98,23 +125,42 @@ struct Population::Parts {
                                           : std::make_shared<ReturnSample>(sample_returns(sampled, spec.agent.gamma)));
       supports.push_back(fit_support(*returns.back(), spec.agent.atoms, spec.agent.vmin, spec.agent.vmax));
     }
-    trainer = std::make_unique<Trainer>(device, histories, given, supports, slots, pools);
+    const std::size_t queues = queues_for(device, specs.size());
+    for (std::size_t queue = 0; queue < queues; ++queue) {
+      const env::Range agents{queue * specs.size() / queues, (queue + 1) * specs.size() / queues};
+      add_shard(queue == 0 ? device : device.with_queue(queue), agents, histories, given, slots, pools);
+    }
+  }
+
+  void add_shard(const kernels::Device& device, env::Range agents, std::span<const History> histories,
+                 std::span<const AgentSpec> given, std::span<const env::MarketSlot> slots,
+                 std::span<const env::Range> pools) {
+    const std::size_t first_slot = pools[agents.begin].begin;
+    std::vector<env::Range> own_pools;
+    for (const env::Range pool : pools.subspan(agents.begin, agents.size()))
+      own_pools.push_back({pool.begin - first_slot, pool.end - first_slot});
+    auto trainer = std::make_unique<Trainer>(device, histories, given.subspan(agents.begin, agents.size()),
+                                             std::span(supports).subspan(agents.begin, agents.size()),
+                                             slots.subspan(first_slot, own_pools.back().end), own_pools);
+    update.append(trainer->update);
+    shards.push_back({device, agents, std::move(trainer)});
   }
 
   // Made on first use, as not every population is validated.
-  const Evaluator& validator() {
-    if (!evaluator) {
-      const PopulationShape& shape = trainer->shape;
+  const Evaluator& validator(Shard& shard) const {
+    if (!shard.evaluator) {
+      const PopulationShape& shape = shard.trainer->shape;
       EvaluatorSetup setup{.network = shape.network,
                            .head = shape.head,
-                           .weights = trainer->weights.online,
-                           .series = trainer->series,
-                           .rows = evaluation_rows(device, shape.network, specs.size()),
+                           .weights = shard.trainer->weights.online,
+                           .series = shard.trainer->series,
+                           .rows = evaluation_rows(shard.device, shape.network, specs.size()),
                            .precision = shape.precision};
-      for (std::size_t i = 0; i < specs.size(); ++i) setup.rules.push_back(action_rule(specs[i], supports[i]));
-      evaluator = make_evaluator(device, std::move(setup));
+      for (std::size_t i = shard.agents.begin; i < shard.agents.end; ++i)
+        setup.rules.push_back(action_rule(specs[i], supports[i]));
+      shard.evaluator = make_evaluator(shard.device, std::move(setup));
     }
-    return *evaluator;
+    return *shard.evaluator;
   }
 
   std::size_t most_validation_routes() const {
@@ -147,14 +193,19 @@ struct Population::Parts {
     return agent;
   }
 
-  kernels::Device device;
+  Place place(std::size_t agent) const {
+    const std::size_t wanted = checked(agent);
+    const auto shard = std::ranges::find_if(shards, [&](const Shard& one) { return wanted < one.agents.end; });
+    return {*shard->trainer, agent - shard->agents.begin};
+  }
+
   std::vector<AgentSpec> specs;                   ///< Without their initial weights.
   std::vector<std::vector<env::Market>> markets;  ///< [agents][members]; empty where an earlier agent's serve.
   std::vector<std::vector<Route>> validation;     ///< [agents][members that validate]
   std::vector<std::shared_ptr<const ReturnSample>> returns;
   std::vector<Support> supports;
-  std::unique_ptr<Trainer> trainer;
-  std::unique_ptr<Evaluator> evaluator;
+  std::vector<Shard> shards;
+  kernels::Plan update;
 };
 
 Population::Population(const kernels::Device& device, std::span<const History> histories,
@@ -172,40 +223,47 @@ MemoryNeed Population::memory_need(const kernels::Device& device, std::span<cons
   const kernels::Device counter = device.dry_run();
   const Population population(counter, histories, specs);
   Parts& parts = *population.parts_;
-  if (parts.most_validation_routes() > 0) parts.validator();
-  const Trainer& trainer = *parts.trainer;
-  return {.device_bytes = counter.peak_bytes(),
-          .largest_buffer_bytes = counter.largest_allocation(),
-          .replay_bytes = trainer.actor.replay.bytes() + trainer.actor.priorities.bytes(),
-          .state_bytes = specs.size() * trainer.largest_state()};
+  MemoryNeed need{.state_bytes = specs.size() * parts.place(0).trainer.largest_state()};
+  for (Shard& shard : parts.shards) {
+    if (parts.most_validation_routes() > 0) parts.validator(shard);
+    need.replay_bytes += shard.trainer->actor.replay.bytes() + shard.trainer->actor.priorities.bytes();
+  }
+  need.device_bytes = counter.peak_bytes();
+  need.largest_buffer_bytes = counter.largest_allocation();
+  return need;
 }
 
 std::size_t Population::size() const { return parts_->specs.size(); }
-const PopulationShape& Population::shape() const { return parts_->trainer->shape; }
+const PopulationShape& Population::shape() const { return parts_->place(0).trainer.shape; }
 const Support& Population::support(std::size_t agent) const { return parts_->supports[parts_->checked(agent)]; }
-std::string Population::engine_name() const { return parts_->trainer->engine->name(); }
-const std::vector<Warning>& Population::warnings() const { return parts_->trainer->warnings; }
-const kernels::Plan& Population::plan() const { return parts_->trainer->update; }
+std::string Population::engine_name() const { return parts_->place(0).trainer.engine->name(); }
+const std::vector<Warning>& Population::warnings() const { return parts_->place(0).trainer.warnings; }
+const kernels::Plan& Population::plan() const { return parts_->update; }
 
 void Population::train(std::size_t updates) const {
   for (std::size_t update = 0; update < updates; ++update) plan().run();
 }
 
 std::vector<Statistics> Population::statistics() const {
-  const std::vector<nn::OptimizerState> states = parts_->trainer->optimizer.states();
-  const std::vector<Tally> tallies = parts_->trainer->learner.tallies.read();
-  std::vector<Statistics> all(size());
-  for (std::size_t agent = 0; agent < size(); ++agent) {
-    all[agent] =
-        parts_->summarise(agent, states[agent], std::span(tallies).subspan(agent * shape().batch, shape().batch));
+  std::vector<Statistics> all;
+  for (const Shard& shard : parts_->shards) {
+    const std::vector<nn::OptimizerState> states = shard.trainer->optimizer.states();
+    const std::vector<Tally> tallies = shard.trainer->learner.tallies.read();
+    for (std::size_t i = 0; i < shard.agents.size(); ++i) {
+      all.push_back(
+          parts_->summarise(all.size(), states[i], std::span(tallies).subspan(i * shape().batch, shape().batch)));
+    }
   }
   return all;
 }
 
-void Population::reset_statistics() { parts_->trainer->learner.tallies.zero(); }
+void Population::reset_statistics() {
+  for (const Shard& shard : parts_->shards) shard.trainer->learner.tallies.zero();
+}
 
 std::vector<Warning> Population::support_warnings(std::size_t agent) const {
-  const auto tallies = parts_->trainer->learner.tallies.read(parts_->checked(agent) * shape().batch, shape().batch);
+  const Place place = parts_->place(agent);
+  const auto tallies = place.trainer.learner.tallies.read(place.index * shape().batch, shape().batch);
   std::vector<Warning> found =
       agent::support_warnings(support(agent), *parts_->returns[agent], parts_->summarise(agent, {}, tallies).clipped);
   // A mean passes through any spacing of atoms unchanged.
@@ -217,45 +275,58 @@ std::vector<Warning> Population::support_warnings(std::size_t agent) const {
 
 std::vector<std::vector<env::Action>> Population::validate() {
   std::vector<std::vector<env::Action>> decisions(size());
-  for (std::size_t k = 0; k < parts_->most_validation_routes(); ++k) {
-    std::vector<Route> routes;
-    for (const std::vector<Route>& own : parts_->validation) routes.push_back(k < own.size() ? own[k] : Route{});
-    const Decisions decided = parts_->validator().decide(routes);
-    for (std::size_t i = 0; i < size(); ++i) {
-      decisions[i].insert(decisions[i].end(), decided.seeds[i].begin(), decided.seeds[i].end());
+  for (Shard& shard : parts_->shards) {
+    for (std::size_t k = 0; k < parts_->most_validation_routes(); ++k) {
+      std::vector<Route> routes;
+      for (const auto& own : std::span(parts_->validation).subspan(shard.agents.begin, shard.agents.size()))
+        routes.push_back(k < own.size() ? own[k] : Route{});
+      const Decisions decided = parts_->validator(shard).decide(routes);
+      for (std::size_t i = 0; i < routes.size(); ++i) {
+        std::vector<env::Action>& own = decisions[shard.agents.begin + i];
+        own.insert(own.end(), decided.seeds[i].begin(), decided.seeds[i].end());
+      }
     }
   }
   return decisions;
 }
 
 void Population::keep_best(std::size_t agent) {
-  const Trainer& trainer = *parts_->trainer;
-  const std::size_t start = parts_->checked(agent) * trainer.layout.size();
-  trainer.best_weights.copy_from(trainer.weights.online, start, start, trainer.layout.size());
-  trainer.has_best.write(std::vector<std::uint32_t>{1}, agent);
+  const Place place = parts_->place(agent);
+  const Trainer& trainer = place.trainer;
+  trainer.best_weights.copy_from(trainer.weights.online, place.first_weight(), place.first_weight(),
+                                 trainer.layout.size());
+  trainer.has_best.write(std::vector<std::uint32_t>{1}, place.index);
 }
 
 void Population::observe_score(std::size_t agent, double score) const {
-  parts_->trainer->optimizer.observe_score(parts_->checked(agent), score);
+  const Place place = parts_->place(agent);
+  place.trainer.optimizer.observe_score(place.index, score);
 }
 
-void Population::stop(std::size_t agent) const { parts_->trainer->optimizer.stop(parts_->checked(agent)); }
+void Population::stop(std::size_t agent) const {
+  const Place place = parts_->place(agent);
+  place.trainer.optimizer.stop(place.index);
+}
 
 std::vector<float> Population::weights(std::size_t agent) const {
-  const Trainer& trainer = *parts_->trainer;
-  return trainer.weights.online.read(parts_->checked(agent) * trainer.layout.size(), trainer.layout.size());
+  const Place place = parts_->place(agent);
+  return place.trainer.weights.online.read(place.first_weight(), place.trainer.layout.size());
 }
 
 std::vector<float> Population::best_weights(std::size_t agent) const {
-  const Trainer& trainer = *parts_->trainer;
-  if (trainer.has_best.read(parts_->checked(agent), 1).front() == 0) return weights(agent);
-  return trainer.best_weights.read(agent * trainer.layout.size(), trainer.layout.size());
+  const Place place = parts_->place(agent);
+  if (place.trainer.has_best.read(place.index, 1).front() == 0) return weights(agent);
+  return place.trainer.best_weights.read(place.first_weight(), place.trainer.layout.size());
 }
 
-AgentState Population::save(std::size_t agent) const { return parts_->trainer->save(parts_->checked(agent)); }
+AgentState Population::save(std::size_t agent) const {
+  const Place place = parts_->place(agent);
+  return place.trainer.save(place.index);
+}
 
 void Population::restore(std::size_t agent, const AgentState& state) {
-  parts_->trainer->restore(parts_->checked(agent), state);
+  const Place place = parts_->place(agent);
+  place.trainer.restore(place.index, state);
 }
 
 }  // namespace barq::agent

@@ -1,7 +1,5 @@
 #include "c51/trainer.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "c51/forecast_rewards.hpp"
@@ -39,10 +37,6 @@ nn::Weights starting_weights(const kernels::Device& device, const nn::ParameterL
   for (std::size_t agent = 0; agent < specs.size() && !device.is_dry_run(); ++agent) {
     const AgentSpec& spec = specs[agent];
     std::vector<float> own = spec.initial_weights.empty() ? layout.initial_weights(spec.seed) : spec.initial_weights;
-    if (own.size() != layout.size()) {
-      throw InputError(fmt::format("agent {} starts from {} weights, but its network has {}. Give weights for it",
-                                   agent, own.size(), layout.size()));
-    }
     layout.reseed(own, spec.seed);
     calm_output_layer(own, layout, head, supports[agent]);
     weights.online.write(own, agent * layout.size());

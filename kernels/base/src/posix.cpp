@@ -98,8 +98,7 @@ std::optional<std::filesystem::path> home_folder() {
   return std::nullopt;
 }
 
-void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
-                std::size_t count) {
+void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
   std::vector<char*> words{const_cast<char*>(program.c_str())};
   for (const auto& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
   words.push_back(nullptr);
@@ -107,12 +106,9 @@ void run_copies(const std::filesystem::path& program, const std::vector<std::fil
   posix_spawn_file_actions_init(&actions);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
-  std::vector<pid_t> children;
-  for (pid_t child = 0;
-       children.size() < count && posix_spawn(&child, program.c_str(), &actions, nullptr, words.data(), environ) == 0;)
-    children.push_back(child);
+  pid_t child = 0;
+  if (posix_spawn(&child, program.c_str(), &actions, nullptr, words.data(), environ) == 0) waitpid(child, nullptr, 0);
   posix_spawn_file_actions_destroy(&actions);
-  for (const pid_t child : children) waitpid(child, nullptr, 0);
 }
 
 void set_environment_default(const char* name, const char* value) { setenv(name, value, 0); }

@@ -78,21 +78,17 @@ std::optional<std::filesystem::path> home_folder() {
 }
 
 // Quotes suffice, since no path holds one.
-void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
-                std::size_t count) {
+void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
   std::wstring line = L'"' + program.native() + L'"';
   for (const auto& argument : arguments) line += L" \"" + argument.native() + L'"';
   STARTUPINFOW startup{.cb = sizeof(STARTUPINFOW)};
-  std::vector<PROCESS_INFORMATION> children;
-  for (PROCESS_INFORMATION child{};
-       children.size() < count && CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, FALSE,
-                                                 DETACHED_PROCESS, nullptr, nullptr, &startup, &child);)
-    children.push_back(child);
-  for (const PROCESS_INFORMATION& child : children) {
-    WaitForSingleObject(child.hProcess, INFINITE);
-    CloseHandle(child.hProcess);
-    CloseHandle(child.hThread);
-  }
+  PROCESS_INFORMATION child{};
+  if (!CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, FALSE, DETACHED_PROCESS, nullptr, nullptr,
+                      &startup, &child))
+    return;
+  WaitForSingleObject(child.hProcess, INFINITE);
+  CloseHandle(child.hProcess);
+  CloseHandle(child.hThread);
 }
 
 void set_environment_default(const char* name, const char* value) {

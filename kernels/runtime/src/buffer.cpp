@@ -18,7 +18,7 @@ const cl::CommandQueue* queue_for_transfer(const RawBuffer& buffer, std::size_t 
                             buffer.bytes()));
   }
   if (count == 0 || buffer.allocation()->device.is_dry_run()) return nullptr;
-  return &buffer.allocation()->device.state().queue;
+  return &buffer.allocation()->device.queue().commands;
 }
 
 }  // namespace

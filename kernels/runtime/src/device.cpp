@@ -112,7 +112,7 @@ std::vector<DeviceInfo> list_devices() {
 
 // A driver may still be compiling or running queued work when the process starts to unload it.
 DeviceState::~DeviceState() {
-  if (queue() != nullptr) queue.finish();
+  for (const auto& [index, queue] : queues) queue.commands.finish();
 }
 
 Device Device::open(std::string_view selector, std::optional<KernelStyle> style) {
@@ -130,10 +130,22 @@ Device Device::open(std::string_view selector, std::optional<KernelStyle> style)
   cl_int status = CL_SUCCESS;
   state->context = cl::Context(best.device, nullptr, nullptr, nullptr, &status);
   check_status(status, "opening " + best.info.name);
-  state->queue = cl::CommandQueue(state->context, best.device, 0, &status);
-  check_status(status, "creating a queue on " + best.info.name);
-  return Device(std::move(state));
+  return Device(std::move(state)).with_queue(0);
 }
+
+Device Device::with_queue(std::size_t index) const {
+  if (!state_->dry_run && !state_->queues.contains(index)) {
+    cl_int status = CL_SUCCESS;
+    const cl::CommandQueue commands(state_->context, state_->device, 0, &status);
+    check_status(status, "creating a queue on " + state_->info.name);
+    state_->queues[index].commands = commands;
+  }
+  Device other = *this;
+  other.queue_ = index;
+  return other;
+}
+
+Queue& Device::queue() const { return state_->queues.at(queue_); }
 
 Device Device::dry_run() const {
   auto state = std::make_shared<DeviceState>();
@@ -156,7 +168,8 @@ std::size_t Device::peak_bytes() const { return state_->peak_bytes; }
 std::size_t Device::largest_allocation() const { return state_->largest_allocation; }
 
 void Device::finish() const {
-  if (!state_->dry_run) check_status(state_->queue.finish(), "waiting for " + state_->info.name);
+  for (const auto& [index, queue] : state_->queues) check_status(queue.commands.flush(), "starting queued kernels");
+  for (const auto& [index, queue] : state_->queues) check_status(queue.commands.finish(), "waiting for " + info().name);
 }
 
 }  // namespace barq::kernels

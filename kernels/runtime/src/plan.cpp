@@ -11,6 +11,7 @@ namespace barq::kernels {
 
 struct Plan::Launch {
   std::string label;
+  Device device;
   cl::Kernel kernel;
   cl::NDRange global;
   cl::NDRange local;
@@ -94,7 +95,7 @@ void Plan::add(const Program& program, const std::string& kernel, const Grid& gr
   const auto& [groups, size] = grid;
   if (groups.x == 0 || groups.y == 0 || groups.z == 0) return;
   launches_.push_back(std::make_shared<const Launch>(Launch{
-      label.empty() ? kernel : fmt::format("{} ({})", kernel, label),
+      label.empty() ? kernel : fmt::format("{} ({})", kernel, label), device_,
       device_.is_dry_run() ? cl::Kernel() : bound_kernel(device_.state(), program.built(), kernel, size, arguments),
       cl::NDRange(groups.x * size.x, groups.y * size.y, groups.z * size.z), cl::NDRange(size.x, size.y, size.z),
       arguments}));
@@ -106,10 +107,14 @@ void Plan::append(const Plan& other) {
 }
 
 void Plan::run() const {
-  DeviceState& state = device_.state();
-  if (state.dry_run) return;
-  for (const auto& launch : launches_) launch->enqueue(state.queue);
-  state.throttle.after_run(state.queue);
+  if (device_.is_dry_run()) return;
+  std::vector<Queue*> used;
+  for (const auto& launch : launches_) {
+    Queue& queue = launch->device.queue();
+    launch->enqueue(queue.commands);
+    if (std::ranges::find(used, &queue) == used.end()) used.push_back(&queue);
+  }
+  for (Queue* queue : used) queue->throttle.after_run(queue->commands);
 }
 
 std::vector<LaunchTime> Plan::profile(std::size_t runs) const {

@@ -34,9 +34,9 @@ std::shared_ptr<const BuiltProgram> built_program(DeviceState& state, const Sour
   cl_int status = CL_SUCCESS;
   built.program = cl::Program(state.context, source.text, false, &status);
   check_status(status, "loading " + built.name);
-  // NVIDIA's log then holds each kernel's registers and spills. PoCL prints a count of warnings unless they are off.
+  // NVIDIA's log then holds each kernel's registers and spills. Drivers print a count of warnings unless they are off.
   const bool nvidia = state.info.nvidia_compute_capability > 0;
-  std::string options = nvidia ? "-cl-std=CL1.2 -cl-nv-verbose" : "-cl-std=CL1.2 -w";
+  std::string options = nvidia ? "-cl-std=CL1.2 -w -cl-nv-verbose" : "-cl-std=CL1.2 -w";
   // A GPU spends instructions on subnormal numbers around every exponential and division.
   if (state.info.type == DeviceType::gpu) options += " -cl-denorms-are-zero";
   status = built.program.build({state.device}, options.c_str());

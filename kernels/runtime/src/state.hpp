@@ -4,6 +4,7 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 #include <chrono>
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
@@ -42,6 +43,11 @@ class QueueThrottle {
   int runs_per_marker_ = 1;
 };
 
+struct Queue {
+  cl::CommandQueue commands;
+  QueueThrottle throttle;
+};
+
 struct DeviceState {
   DeviceState() = default;
   DeviceState(const DeviceState&) = delete;
@@ -53,10 +59,10 @@ struct DeviceState {
   bool dry_run = false;
   cl::Device device;
   cl::Context context;
-  cl::CommandQueue queue;
-  QueueThrottle throttle;
+  std::map<std::size_t, Queue> queues;
   std::map<std::string, std::shared_ptr<const BuiltProgram>> programs;  // by full source text
   std::shared_ptr<std::vector<Source>> wanted;  // where the dry runs of build_ahead note their programs
+  std::vector<std::future<void>> helpers;       // those of build_ahead, which may still be exiting
   std::size_t allocated_bytes = 0;
   std::size_t peak_bytes = 0;
   std::size_t largest_allocation = 0;

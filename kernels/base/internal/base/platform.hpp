@@ -39,9 +39,8 @@ std::size_t available_memory_bytes();
 std::filesystem::path program_path();
 std::optional<std::filesystem::path> home_folder();
 
-/// Runs `count` copies of a program side by side and waits for them. Their output is dropped, and failures are ignored.
-void run_copies(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments,
-                std::size_t count);
+/// Runs a program and waits for it. Its output is dropped, and a failure is ignored.
+void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments);
 
 /// Leaves a variable that is already set as it is.
 void set_environment_default(const char* name, const char* value);

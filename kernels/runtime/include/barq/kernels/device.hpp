@@ -45,6 +45,7 @@ void register_nvidia_driver();
 std::optional<std::string> hidden_gpu_advice(const std::vector<DeviceInfo>& devices);
 
 struct DeviceState;
+struct Queue;
 
 /// A shared handle to one device, its in-order queue and its built programs. Use it from one thread at a time.
 class Device {
@@ -58,6 +59,10 @@ class Device {
   Device dry_run() const;
   bool is_dry_run() const;
 
+  /// The same device with its queue number `index`; a new handle has number 0. Buffers and plans use the queue of the
+  /// handle that they were made with. Queues may run side by side, in no order, so they should share no buffer.
+  Device with_queue(std::size_t index) const;
+
   /// From now on, refuses kernels that declare more local memory than this, as a smaller card would.
   void limit_local_memory(std::size_t bytes) const;
 
@@ -69,16 +74,18 @@ class Device {
   std::size_t peak_bytes() const;
   std::size_t largest_allocation() const;
 
-  /// Waits for all queued work.
+  /// Waits for the work in all queues.
   void finish() const;
 
   /// For the runtime's own use.
   DeviceState& state() const { return *state_; }
+  Queue& queue() const;
 
  private:
   explicit Device(std::shared_ptr<DeviceState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<DeviceState> state_;
+  std::size_t queue_ = 0;
 };
 
 }  // namespace barq::kernels

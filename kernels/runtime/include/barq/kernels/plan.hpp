@@ -49,13 +49,13 @@ class Plan {
   /// Throws Error if the built kernel needs more local memory or a larger group than the device gives it.
   void add(const Program& program, const std::string& kernel, const Grid& grid, const std::vector<Argument>& arguments,
            const std::string& label = {});
-  void append(const Plan& other);
+  void append(const Plan& other);  ///< Its launches keep their queues.
 
   /// Queues every launch and returns without reading anything back. It waits only to keep the queue short: at most 128
   /// runs, and about a tenth of a second of work or two runs.
   void run() const;
 
-  /// Runs the plan `runs` times and gives the mean time of each launch.
+  /// Runs the plan `runs` times, one launch after another, and gives the mean time of each launch.
   std::vector<LaunchTime> profile(std::size_t runs) const;
 
  private:
