@@ -1,7 +1,9 @@
 #include "c51/trainer.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "base/parallel.hpp"
 #include "c51/forecast_rewards.hpp"
 
 namespace barq::agent {
@@ -34,13 +36,15 @@ nn::Weights starting_weights(const kernels::Device& device, const nn::ParameterL
                              std::span<const AgentSpec> specs, std::span<const Support> supports) {
   const std::size_t count = specs.size() * layout.size();
   nn::Weights weights{{device, count}, {device, count}, {device, count}};
-  for (std::size_t agent = 0; agent < specs.size() && !device.is_dry_run(); ++agent) {
+  std::mutex writing;
+  base::parallel_for(device.is_dry_run() ? 0 : specs.size(), [&](std::size_t agent) {
     const AgentSpec& spec = specs[agent];
     std::vector<float> own = spec.initial_weights.empty() ? layout.initial_weights(spec.seed) : spec.initial_weights;
     layout.reseed(own, spec.seed);
     calm_output_layer(own, layout, head, supports[agent]);
+    const std::scoped_lock lock(writing);
     weights.online.write(own, agent * layout.size());
-  }
+  });
   weights.frozen.copy_from(weights.online);
   return weights;
 }

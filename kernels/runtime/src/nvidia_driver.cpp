@@ -33,7 +33,8 @@ bool nvidia_driver_registered() {
 }  // namespace
 
 void register_nvidia_driver() {
-  const bool chosen_by_user = std::getenv("OCL_ICD_FILENAMES") != nullptr || std::getenv("OCL_ICD_VENDORS") != nullptr;
+  // OCL_ICD_FILENAMES is no choice: it only adds drivers, and Debian's loader never reads it.
+  const bool chosen_by_user = std::getenv("OCL_ICD_VENDORS") != nullptr;
   if (!chosen_by_user && !nvidia_driver_registered() && nvidia_driver_installed()) {
     const std::optional<std::filesystem::path> home = base::home_folder();
     offer_driver(nvidia_library, vendors_folder, home ? *home / ".cache/barq/opencl-vendors" : "");
