@@ -193,6 +193,13 @@ struct Population::Parts {
     return agent;
   }
 
+  // A shard that fell back to a slower engine speaks for all.
+  const Trainer& slowest() const {
+    return *std::ranges::max_element(shards, {}, [](const Shard& one) {
+              return one.trainer->warnings.size();
+            })->trainer;
+  }
+
   Place place(std::size_t agent) const {
     const std::size_t wanted = checked(agent);
     const auto shard = std::ranges::find_if(shards, [&](const Shard& one) { return wanted < one.agents.end; });
@@ -236,8 +243,8 @@ MemoryNeed Population::memory_need(const kernels::Device& device, std::span<cons
 std::size_t Population::size() const { return parts_->specs.size(); }
 const PopulationShape& Population::shape() const { return parts_->place(0).trainer.shape; }
 const Support& Population::support(std::size_t agent) const { return parts_->supports[parts_->checked(agent)]; }
-std::string Population::engine_name() const { return parts_->place(0).trainer.engine->name(); }
-const std::vector<Warning>& Population::warnings() const { return parts_->place(0).trainer.warnings; }
+std::string Population::engine_name() const { return parts_->slowest().engine->name(); }
+const std::vector<Warning>& Population::warnings() const { return parts_->slowest().warnings; }
 const kernels::Plan& Population::plan() const { return parts_->update; }
 
 void Population::train(std::size_t updates) const {

@@ -98,7 +98,7 @@ std::optional<std::filesystem::path> home_folder() {
   return std::nullopt;
 }
 
-void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
+bool run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
   std::vector<char*> words{const_cast<char*>(program.c_str())};
   for (const auto& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
   words.push_back(nullptr);
@@ -107,8 +107,10 @@ void run_quietly(const std::filesystem::path& program, const std::vector<std::fi
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
-  if (posix_spawn(&child, program.c_str(), &actions, nullptr, words.data(), environ) == 0) waitpid(child, nullptr, 0);
+  int status = -1;
+  if (posix_spawn(&child, program.c_str(), &actions, nullptr, words.data(), environ) == 0) waitpid(child, &status, 0);
   posix_spawn_file_actions_destroy(&actions);
+  return status == 0;
 }
 
 void set_environment_default(const char* name, const char* value) { setenv(name, value, 0); }

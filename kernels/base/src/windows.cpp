@@ -78,17 +78,20 @@ std::optional<std::filesystem::path> home_folder() {
 }
 
 // Quotes suffice, since no path holds one.
-void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
+bool run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments) {
   std::wstring line = L'"' + program.native() + L'"';
   for (const auto& argument : arguments) line += L" \"" + argument.native() + L'"';
   STARTUPINFOW startup{.cb = sizeof(STARTUPINFOW)};
   PROCESS_INFORMATION child{};
   if (!CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, FALSE, DETACHED_PROCESS, nullptr, nullptr,
                       &startup, &child))
-    return;
+    return false;
   WaitForSingleObject(child.hProcess, INFINITE);
+  DWORD status = 1;
+  GetExitCodeProcess(child.hProcess, &status);
   CloseHandle(child.hProcess);
   CloseHandle(child.hThread);
+  return status == 0;
 }
 
 void set_environment_default(const char* name, const char* value) {

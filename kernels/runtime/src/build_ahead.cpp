@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <future>
 #include <iterator>
@@ -45,50 +46,69 @@ void build_unless_taken(DeviceState& state, const std::filesystem::path& folder,
   create_directory(entry(folder, index, "built"), ignored);
 }
 
-struct SourceFolder {
-  SourceFolder() = default;
-  SourceFolder(const SourceFolder&) = delete;
-  SourceFolder& operator=(const SourceFolder&) = delete;
-  ~SourceFolder() { remove_all(path, failure); }
+struct OwnedFolder {
+  explicit OwnedFolder(std::filesystem::path made) : path(std::move(made)) {}
+  OwnedFolder(const OwnedFolder&) = delete;
+  OwnedFolder& operator=(const OwnedFolder&) = delete;
+  ~OwnedFolder() {
+    std::error_code ignored;
+    remove_all(path, ignored);
+  }
 
-  std::error_code failure;
-  std::filesystem::path path =
-      std::filesystem::temp_directory_path(failure) / fmt::format("barq-programs-{:x}", std::random_device()());
+  std::filesystem::path path;
 };
 
-// Gives the folder in which the helpers find the sources, or null if none were started.
-std::shared_ptr<const SourceFolder> start_helpers(DeviceState& state, const std::filesystem::path& helper,
-                                                  std::span<const Source> sources) {
-  const std::size_t count =
-      std::min({most_helpers, sources.size(), std::size_t{std::thread::hardware_concurrency()},
-                std::min(state.info.memory_bytes, base::available_memory_bytes()) / helper_bytes});
-  const auto folder = std::make_shared<SourceFolder>();
-  if (count < 2 || folder->failure || !create_directory(folder->path, folder->failure)) return nullptr;
-  for (std::size_t index = 0; index < sources.size(); ++index)
-    std::ofstream(entry(folder->path, index, "cl"), std::ios::binary) << sources[index].text;
-  for (std::size_t turn = 0; turn < count; ++turn) {
-    auto run = [=, last = sources.size() - 1, held = folder, device = std::to_string(state.info.index)]() mutable {
-      const auto own = std::move(held);
-      std::this_thread::sleep_for(turn * helper_interval);
-      if (turn == 0 || !exists(entry(own->path, last, "taken")))
-        base::run_quietly(helper, {build_helper_flag, device, own->path});
-    };
-    state.helpers.push_back(std::async(std::launch::async, std::move(run)));
+// Processes that build sources side by side. The last of them to exit removes their folder.
+class Helpers {
+ public:
+  // Starts none where they would not pay, or the folder cannot be made.
+  Helpers(DeviceState& state, const std::filesystem::path& program, std::span<const Source> sources)
+      : state_(&state), sources_(sources) {
+    const std::size_t count =
+        std::min({most_helpers, sources.size(), std::size_t{std::thread::hardware_concurrency()},
+                  std::min(state.info.memory_bytes, base::available_memory_bytes()) / helper_bytes});
+    std::error_code failure;
+    folder_ = std::filesystem::temp_directory_path(failure) / fmt::format("barq-programs-{:x}", std::random_device()());
+    if (count < 2 || failure || !create_directory(folder_, failure)) return;
+    const auto folder = std::make_shared<OwnedFolder>(folder_);
+    for (std::size_t index = 0; index < sources.size(); ++index)
+      std::ofstream(entry(folder_, index, "cl"), std::ios::binary) << sources[index].text;
+    for (; count_ < count; ++count_) {
+      auto run = [program, turn = count_, failed = failed_, held = std::shared_ptr(folder), last = sources.size() - 1,
+                  device = std::to_string(state.info.index)]() mutable {
+        const auto own = std::move(held);
+        std::this_thread::sleep_for(turn * helper_interval);
+        if (*failed || (turn > 0 && exists(entry(own->path, last, "taken")))) return;
+        if (!base::run_quietly(program, {build_helper_flag, device, own->path})) *failed = true;
+      };
+      state.helpers.push_back(std::async(std::launch::async, std::move(run)));
+    }
   }
-  return folder;
-}
 
-// A helper takes a while to give up its context, so this waits for the marks, and for an exit only where one is
-// missing.
-void await_helpers(const DeviceState& state, const std::filesystem::path& folder, std::size_t sources) {
-  for (std::size_t index = 0; index < sources; ++index) {
-    for (const std::future<void>& helper : state.helpers) {
-      while (!exists(entry(folder, index, "built")) &&
-             helper.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout) {
+  // Builds beside them until no source is left, or one has failed, as on Ctrl-C. Then waits for what they took.
+  void build_and_wait() const {
+    if (count_ == 0) return;
+    for (std::size_t index = 0; index < sources_.size() && !*failed_; ++index)
+      build_unless_taken(*state_, folder_, index, sources_[index]);
+    // A helper takes a while to give up its context. That is worth waiting for only where it is a large share of the
+    // device's memory.
+    const bool needs_memory = count_ * helper_bytes > state_->info.memory_bytes / 5;
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+      for (const std::future<void>& helper : state_->helpers) {
+        while ((needs_memory || !exists(entry(folder_, index, "built"))) &&
+               helper.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout) {
+        }
       }
     }
   }
-}
+
+ private:
+  DeviceState* state_;
+  std::span<const Source> sources_;
+  std::filesystem::path folder_;
+  std::size_t count_ = 0;
+  std::shared_ptr<std::atomic<bool>> failed_ = std::make_shared<std::atomic<bool>>(false);
+};
 
 }  // namespace
 
@@ -107,12 +127,9 @@ void build_ahead(const Device& device, const std::filesystem::path& helper,
     const auto build = std::async(std::launch::async, try_to_build, std::ref(state), sources.back());
     sources.pop_back();
     if (build.wait_for(longest_cached_build) != std::future_status::timeout) continue;
-    const auto folder = start_helpers(state, helper, sources);
-    if (!folder) return;
+    const Helpers helpers(state, helper, sources);
     build.wait();
-    for (std::size_t index = 0; index < sources.size(); ++index)
-      build_unless_taken(state, folder->path, index, sources[index]);
-    return await_helpers(state, folder->path, sources.size());
+    return helpers.build_and_wait();
   }
 }
 

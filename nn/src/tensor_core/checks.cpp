@@ -29,6 +29,16 @@ std::vector<float> disturbed_weights(const ParameterLayout& layout, std::size_t 
   return all;
 }
 
+/// Ones wherever a backward pass must write.
+std::vector<float> stale_gradients(const ParameterLayout& layout, std::size_t agents) {
+  std::vector<float> gradients(agents * layout.size());
+  for (std::size_t first = 0; first < gradients.size(); first += layout.size()) {
+    for (const Parameter& entry : layout.entries())
+      std::ranges::fill(std::span(gradients).subspan(first + entry.offset, entry.count), entry.trained ? 1.0F : 0.0F);
+  }
+  return gradients;
+}
+
 /// Replaces logits by the gradient of their cross-entropy with a bell whose centre varies from row to row.
 void to_loss_gradient(std::span<float> logits, kernels::RandomStream& random) {
   const auto count = static_cast<double>(logits.size());
@@ -72,7 +82,8 @@ ComparisonCase::ComparisonCase(const kernels::Device& device, const NetworkSpec&
 PassResult run_passes(const kernels::Device& device, const ComparisonCase& inputs, const Engine& engine) {
   const Batch& batch = inputs.batch;
   batch.outputs.zero();
-  inputs.weights.gradients.zero();
+  const ParameterLayout layout = parameter_layout(inputs.spec);
+  inputs.weights.gradients.write(stale_gradients(layout, batch.agents));
   kernels::Plan forward(device);
   engine.record_forward(forward);
   forward.run();
@@ -94,7 +105,6 @@ PassResult run_passes(const kernels::Device& device, const ComparisonCase& input
   engine.record_backward(backward);
   backward.run();
   result.gradients = inputs.weights.gradients.read();
-  const ParameterLayout layout = parameter_layout(inputs.spec);
   for (std::size_t first = 0; first < result.gradients.size(); first += layout.size()) {
     for (const Parameter& entry : layout.entries()) {
       for (std::size_t i = 0; !entry.trained && i < entry.count; ++i)

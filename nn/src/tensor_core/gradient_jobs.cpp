@@ -115,6 +115,13 @@ void GradientJobs::add_norm(int gain, int bias, int width_tiles, const Records& 
   }
 }
 
+void GradientJobs::add_zeros(const Axis& parameters) {
+  for (int first = 0; first < tiles_of(parameters.size()); first += JOB_SIDE) {
+    jobs_.push_back({.kind = JOB_PRODUCT, .targets = static_cast<int>(targets_.size())});  // a sum of no records
+    copy_tiles(parameters, first, 16 * JOB_SIDE, targets_.emplace_back(no_targets()).biases);
+  }
+}
+
 std::vector<GradientJob> GradientJobs::by_warp(int hidden_tiles) const {
   std::vector<GradientJob> jobs;
   int squares = 0;

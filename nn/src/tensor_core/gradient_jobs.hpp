@@ -22,7 +22,7 @@ struct SavedOperands {
   int inputs = 0;
   int gradients = 0;
   int norm_vector = -1;   ///< Set when the inputs are a norm's standardised values, to which this gain and bias apply.
-  bool sums_bias = true;  ///< Otherwise the bias's gradient is left alone.
+  bool sums_bias = true;  ///< Otherwise another job must write the bias's gradient.
 };
 
 /// A layer and where its packed tiles start.
@@ -46,6 +46,9 @@ class GradientJobs {
 
   /// `gain` and `bias` are among the parameters, and `sums` is where save_norm_sums writes in a record.
   void add_norm(int gain, int bias, int width_tiles, const Records& records, int sums);
+
+  /// Writes zeros as the gradients of these parameters.
+  void add_zeros(const Axis& parameters);
 
   /// A job for each warp of each work-group, the long ones first. Feed-forward jobs take 1 or 2 `hidden_tiles`.
   std::vector<GradientJob> by_warp(int hidden_tiles) const;

@@ -207,7 +207,6 @@ class LayoutBuilder {
       key_value.columns.assign(16 * static_cast<std::size_t>(shape().key_tiles), -1);
       for (int i = 0; i < shape().padded_key_size; ++i)
         key_value.columns[first % 16 + i] = both[(part - 1) * 16 * shape().mixed_tiles + first + i];
-      // The keys' bias moves all of a query's scores alike, so its gradient stays zero.
       layout_.jobs.add_dense(key_value, layout_.rows,
                              {.inputs = inputs + head * shape().width_tiles,
                               .gradients = parts_gradient + part * shape().mixed_tiles + first / 16,
@@ -229,6 +228,8 @@ class LayoutBuilder {
     const Records& rows = layout_.rows = {layout_.windows.end(), row.next, trained_tiles()};
     layout_.jobs.add_dense(parts.query, rows, {saved.norm1, saved.parts_gradient});
     add_head_gradients(parts.key_value, 1, probe_gradients, saved.parts_gradient);
+    // The keys' bias moves all of a query's scores alike.
+    layout_.jobs.add_zeros(shifted(heads(), parts.key_value.first_bias));
     add_head_gradients(parts.key_value, 2, pooled, saved.parts_gradient);
     const int norm = add_norm(block + "norm2", rows, saved.norm2);
     define({{"END_OUTPUT",

@@ -39,8 +39,8 @@ std::size_t available_memory_bytes();
 std::filesystem::path program_path();
 std::optional<std::filesystem::path> home_folder();
 
-/// Runs a program and waits for it. Its output is dropped, and a failure is ignored.
-void run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments);
+/// Runs a program, drops its output and waits for it. Gives whether it succeeded.
+bool run_quietly(const std::filesystem::path& program, const std::vector<std::filesystem::path>& arguments);
 
 /// Leaves a variable that is already set as it is.
 void set_environment_default(const char* name, const char* value);

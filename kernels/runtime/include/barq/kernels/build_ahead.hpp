@@ -16,6 +16,7 @@ inline constexpr std::string_view build_helper_flag = "--build-programs";
 
 /// Gets the programs that `rehearse` makes on a dry run into the driver's cache. Helpers start once a build takes
 /// longer than a cached one would. Whatever fails here is built, or reported, where it is first used.
+/// This process builds too. Helpers may outlive the call, and the device waits for them when it closes.
 void build_ahead(const Device& device, const std::filesystem::path& helper,
                  const std::function<void(const Device&)>& rehearse,
                  std::chrono::milliseconds longest_cached_build = std::chrono::milliseconds(150));

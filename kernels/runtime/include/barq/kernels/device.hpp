@@ -47,7 +47,7 @@ std::optional<std::string> hidden_gpu_advice(const std::vector<DeviceInfo>& devi
 struct DeviceState;
 struct Queue;
 
-/// A shared handle to one device, its in-order queue and its built programs. Use it from one thread at a time.
+/// A shared handle to one device, one of its in-order queues, and its built programs. Use it from one thread at a time.
 class Device {
  public:
   /// `selector` is "gpu", "cpu", an index or part of a name; empty takes the best GPU, else a CPU.
