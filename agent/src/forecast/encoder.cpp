@@ -8,6 +8,7 @@
 #include "c51/device_data.hpp"
 #include "forecast/encoder_batch.hpp"
 #include "forecast/encoder_pass.hpp"
+#include "forecast/products.hpp"
 #include "model/model_rules.hpp"
 
 namespace barq::agent {
@@ -192,6 +193,7 @@ void rehearse_forecast(const kernels::Device& dry_run, const ForecastSettings& s
                            std::vector<env::Range>(folds_at_once(dry_run, settings, corpus)));
   const std::vector<float> arena(nn::parameter_layout(network).size());
   const EncoderPass pass(dry_run, network, {&arena, 1});
+  term_program(dry_run);
 }
 
 std::vector<float> encode_rows(const kernels::Device& device, const nn::NetworkSpec& network,

@@ -5,6 +5,15 @@
 #include "barq/kernels/plan.hpp"
 
 namespace barq::agent {
+namespace {
+
+constexpr std::size_t slab_rows = 128;
+
+}  // namespace
+
+kernels::Program term_program(const kernels::Device& device) {
+  return {device, "agent/term_products.cl", {{"SLAB_ROWS", slab_rows}}};
+}
 
 SquareMatrix FoldSums::without(std::size_t fold) const {
   SquareMatrix sum(folds.front().size);
@@ -17,7 +26,6 @@ SquareMatrix FoldSums::without(std::size_t fold) const {
 
 FoldSums term_products(const kernels::Device& device, const ForecastSample& sample, std::span<const ForecastTerm> terms,
                        std::span<const float> weights) {
-  constexpr std::size_t slab_rows = 128;
   constexpr std::size_t tile_rows = 4;
   constexpr std::size_t tile_columns = 16;
   constexpr std::size_t group = 32;
@@ -37,7 +45,7 @@ FoldSums term_products(const kernels::Device& device, const ForecastSample& samp
   const kernels::Buffer<float> parts(device, slabs * padded * padded);
   const kernels::Buffer<float> sums(device, padded * padded);
 
-  const kernels::Program program(device, "agent/term_products.cl", {{"SLAB_ROWS", slab_rows}});
+  const kernels::Program program = term_program(device);
   const auto items = [&](std::size_t count, std::size_t y) {
     return kernels::Grid{{kernels::ceil_div(count, group), y}, {group}};
   };

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "barq/kernels/device.hpp"
+#include "barq/kernels/program.hpp"
 #include "forecast/regression.hpp"
 #include "forecast/sample.hpp"
 
@@ -17,6 +17,9 @@ struct FoldSums {
   /// The sum over the other folds; over all of them for `forecast_folds`.
   SquareMatrix without(std::size_t fold) const;
 };
+
+/// The program that term_products() runs.
+kernels::Program term_program(const kernels::Device& device);
 
 /// For each two terms, the sum of weight * the one * the other, on the device. `weights` is [rows].
 FoldSums term_products(const kernels::Device& device, const ForecastSample& sample, std::span<const ForecastTerm> terms,

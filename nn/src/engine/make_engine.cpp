@@ -23,7 +23,7 @@ std::unique_ptr<Engine> make_fastest_engine(const kernels::Device& device, const
                                             const Weights& weights, std::span<const std::size_t> budgets,
                                             std::vector<Warning>* warnings) {
   try {
-    if (!device.is_dry_run() && !tensor_core::check_instructions(device).passed()) {
+    if (!tensor_core::check_instructions(device).passed() && !device.is_dry_run()) {
       throw Error("a test product came out wrong. Update the driver");
     }
     return tensor_core::make_engine(device, spec, batch, weights, budgets);
