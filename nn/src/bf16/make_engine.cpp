@@ -11,9 +11,7 @@ std::unique_ptr<Engine> make_engine(const kernels::Device& device, const Network
   if (precision == Precision::bf16 || (precision == Precision::automatic && capable)) {
     try {
       if (!capable) throw Error("they need an NVIDIA GPU of compute capability 8.0 or more");
-      if (!device.is_dry_run() && !tensor_core::check_instructions(device).passed()) {
-        throw Error("a test product came out wrong. Update the driver");
-      }
+      tensor_core::require_instructions(device);
       return make_layer_engine(device, network, batch, weights, {}, Precision::bf16);
     } catch (const InputError&) {
       throw;  // a fault of the network or its size, which the other engine would meet too

@@ -23,9 +23,7 @@ std::unique_ptr<Engine> make_fastest_engine(const kernels::Device& device, const
                                             const Weights& weights, std::span<const std::size_t> budgets,
                                             std::vector<Warning>* warnings) {
   try {
-    if (!tensor_core::check_instructions(device).passed() && !device.is_dry_run()) {
-      throw Error("a test product came out wrong. Update the driver");
-    }
+    tensor_core::require_instructions(device);
     return tensor_core::make_engine(device, spec, batch, weights, budgets);
   } catch (const InputError&) {
     throw;  // too large for the device, which the other engine would be too

@@ -18,6 +18,7 @@ inline int float_of(int position) {
   return position - within + 4 * (within % 8 / 2) + within % 2 + 2 * (within / 8);
 }
 
+/// The reverse.
 inline int position_of(int float_index) {
   const int within = float_index % 16;
   return float_index - within + 2 * (within / 4) + within % 2 + 8 * (within % 4 / 2);

@@ -218,6 +218,11 @@ kernels::Check check_instructions(const Device& device) {
   return {"tensor-core instructions", kernels::relative_error(result.read(), expected), 0};
 }
 
+void require_instructions(const Device& device) {
+  if (!check_instructions(device).passed() && !device.is_dry_run())
+    throw Error("a test product came out wrong. Update the driver");
+}
+
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
                                     const Weights& weights, const Tiling& tiling) {
   return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows), batch, weights, tiling);

@@ -15,6 +15,9 @@ bool has_tensor_cores(const kernels::DeviceInfo& device);
 /// One small product through the instructions, against the host's.
 kernels::Check check_instructions(const kernels::Device& device);
 
+/// Throws Error if that product is wrong. A dry run only names its program, so that it is built ahead.
+void require_instructions(const kernels::Device& device);
+
 /// The engine with bf16 products and fp32 sums. `spec` must have no shape_objection. Throws Error if the device refuses
 /// a kernel.
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
