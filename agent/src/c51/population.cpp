@@ -82,7 +82,6 @@ std::size_t queues_for(const kernels::Device& device, std::size_t agents) {
 
 // The agents that train in one queue.
 struct Shard {
-  kernels::Device device;
   env::Range agents;
   std::unique_ptr<Trainer> trainer;
   std::unique_ptr<Evaluator> evaluator;
@@ -143,22 +142,23 @@ struct Population::Parts {
                                              std::span(supports).subspan(agents.begin, agents.size()),
                                              slots.subspan(first_slot, own_pools.back().end), own_pools);
     update.append(trainer->update);
-    shards.push_back({device, agents, std::move(trainer)});
+    shards.push_back({agents, std::move(trainer)});
   }
 
   // Made on first use, as not every population is validated.
   const Evaluator& validator(Shard& shard) const {
     if (!shard.evaluator) {
+      const kernels::Device& device = shard.trainer->update.device();
       const PopulationShape& shape = shard.trainer->shape;
       EvaluatorSetup setup{.network = shape.network,
                            .head = shape.head,
                            .weights = shard.trainer->weights.online,
                            .series = shard.trainer->series,
-                           .rows = evaluation_rows(shard.device, shape.network, specs.size()),
+                           .rows = evaluation_rows(device, shape.network, specs.size()),
                            .precision = shape.precision};
       for (std::size_t i = shard.agents.begin; i < shard.agents.end; ++i)
         setup.rules.push_back(action_rule(specs[i], supports[i]));
-      shard.evaluator = make_evaluator(shard.device, std::move(setup));
+      shard.evaluator = make_evaluator(device, std::move(setup));
     }
     return *shard.evaluator;
   }
