@@ -22,13 +22,13 @@ const NetworkSpec small_mlp{.window = 6,
                             .encoder = {.kind = EncoderKind::mlp, .width = 24, .hidden = {150, 20}},
                             .head = {.side_inputs = 4, .hidden = {40, 18}, .outputs = 36}};
 const RowCounts mlp_rows{.trained = 70, .inferred = 5, .frozen = 18};
-const Tiling mlp_tiling{.forward_panel_rows = 4, .backward_panel_rows = 2, .gradients = {.ring_depth = 2}};
+const Tiling mlp_tiling{.forward_panel_rows = 4, .backward_panel_rows = 2, .ring_depth = 2};
 
 // Nine heads take two passes in the last block, and the hidden layer has an odd count of tiles.
 const NetworkSpec many_heads{
     .window = 20, .features = 18, .encoder = {.width = 20, .heads = 9, .key_size = 3, .blocks = 3}, .head = odd_head};
 const RowCounts many_heads_rows{.trained = 37, .inferred = 2, .frozen = 3};
-const Tiling one_warp_a_window{{2, 4, 3, true}, {2, 4, 3, true}, 2, 2, {3, 2, 1}};
+const Tiling one_warp_a_window{{2, 4, 3, true}, {2, 4, 3, true}, 2, 2, 3};
 
 void check_against_fp32(const NetworkSpec& spec, const RowCounts& rows, const Tiling& tiling) {
   const kernels::Device device = test::device();
@@ -76,20 +76,20 @@ TEST_CASE("tensor-core attention matches fp32 with a window over several warps",
   const NetworkSpec spec{
       .window = 40, .features = 5, .encoder = {.width = 80, .heads = 2, .key_size = 20}, .head = odd_head};
   check_against_fp32(spec, {.trained = 18, .inferred = 1, .frozen = 1, .variants = 3},
-                     Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
+                     Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, 1});
 }
 
 TEST_CASE("tensor-core attention matches fp32 with one block, and heads of two tiles in two passes",
           "[tensor_core][slow]") {
   const NetworkSpec spec{
       .window = 9, .features = 5, .encoder = {.width = 16, .heads = 5, .key_size = 18, .blocks = 1}, .head = odd_head};
-  check_against_fp32(spec, {.trained = 19}, Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, {1}});
+  check_against_fp32(spec, {.trained = 19}, Tiling{{1, 2, 2}, {1, 2, 2}, 1, 1, 1});
 }
 
 TEST_CASE("tensor-core attention drops what fp32 drops, anew after each update", "[tensor_core][slow]") {
   const NetworkSpec spec{
-      .window = 50, .features = 5, .encoder = {.width = 20, .heads = 2, .blocks = 3, .dropout = 0.3}, .head = odd_head};
-  const Tiling tiling{{2, 2, 3, true}, {1, 2, 2}, 2, 2, {2}};
+      .window = 50, .features = 5, .encoder = {.width = 22, .heads = 2, .blocks = 3, .dropout = 0.3}, .head = odd_head};
+  const Tiling tiling{{2, 2, 3, true}, {1, 2, 2}, 2, 2, 2, {2}};
   check_against_fp32(spec, many_heads_rows, tiling);
 
   const kernels::Device device = test::device();
@@ -143,11 +143,13 @@ TEST_CASE("the fused update matches the optimizer and keeps the packed weights c
 
 TEST_CASE("the tiling changes no bit of a clipped update", "[tensor_core][slow]") {
   const kernels::Device device = test::device();
+  NetworkSpec spec = many_heads;
+  spec.encoder.width = 22;  // six hidden tiles, which feed_forward_sums can take
   const auto moments_with = [&](const Tiling& tiling) {
-    const ComparisonCase inputs(device, many_heads, 2, many_heads_rows);
-    const auto engine = tensor_core::make_engine(device, many_heads, inputs.batch, inputs.weights, tiling);
+    const ComparisonCase inputs(device, spec, 2, many_heads_rows);
+    const auto engine = tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling);
     const std::vector<OptimizerSettings> settings(2, {.clip_norm = 0.01F});
-    const Optimizer optimizer(device, parameter_layout(many_heads), inputs.weights, {}, settings);
+    const Optimizer optimizer(device, parameter_layout(spec), inputs.weights, {}, settings);
     run_passes(device, inputs, *engine);
     kernels::Plan plan(device);
     engine->record_update(plan, optimizer);
@@ -155,7 +157,7 @@ TEST_CASE("the tiling changes no bit of a clipped update", "[tensor_core][slow]"
     CHECK(optimizer.states().back().gradient_norm > 0.01F);
     return optimizer.buffers().first_moments.read();
   };
-  CHECK(moments_with(one_warp_a_window) == moments_with({{1, 2, 2}, {1, 2, 2}, 2, 2, {1, 1, 0}}));
+  CHECK(moments_with(one_warp_a_window) == moments_with({{1, 2, 2}, {1, 2, 2, true}, 2, 2, 1, {3, true}}));
 }
 
 // Plan::add refuses a kernel that is over the limit.
@@ -163,10 +165,12 @@ TEST_CASE("each budget of local memory is kept", "[tensor_core][slow]") {
   const NetworkSpec spec{.window = 64, .features = 4, .encoder = {.width = 64}, .head = odd_head};
   const kernels::Device device = kernels::Device::open(std::to_string(test::device().info().index));
   const ComparisonCase inputs(device, spec, 1, {.trained = 128});
+  const Layout layout = lay_out(spec, inputs.batch.rows);
   for (const std::size_t kibibytes : {227, 99, 48}) {
     device.limit_local_memory(1024 * kibibytes);
-    const std::array budgets{device.info().local_memory_bytes};
-    CHECK(tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, budgets)->name() == "tensor-core");
+    const Tiling tiling = choose_tiling(layout, inputs.batch, 2, device.info().local_memory_bytes);
+    CHECK_FALSE(tiling.saves_hidden());
+    CHECK(tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, tiling)->name() == "tensor-core");
   }
 }
 

@@ -8,7 +8,7 @@
 INLINE void attend(Stream* stream, Packed block, Record record, SharedTiles shared) {
   RoundedStream normalised;
   normalise(&normalised, stream, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
-  add_bias(stream, block, VECTOR_OUTPUT);
+  add_bias(stream, 1.0f, block, VECTOR_OUTPUT);
 
   LOOP(group, MIXED_TILES / KEY_TILES) {
     RoundedSlice queries[KEY_TILES];

@@ -87,10 +87,11 @@ INLINE void group_backward(const RoundedStream* normalised, const RoundedStream*
 INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record, SharedTiles shared) {
   RoundedStream normalised;
   recall_normalised(&normalised, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
-  save_stream(record, SAVED_OUTPUT_GRADIENT, gradient);
   LOOP(group, MIXED_TILES / KEY_TILES) group_backward(&normalised, gradient, block, record, group, shared);
 
   // Reading the saved gradients back frees their registers, and the branch's, for the loop above.
+  SavedNorm norm;
+  load_norm(&norm, record_from(record, SAVED_NORM1));
   Stream branch;
   clear_stream(&branch);
   PIPELINE(slice, 3 * MIXED_TILES) {
@@ -98,5 +99,5 @@ INLINE void attend_backward(RoundedStream* gradient, Packed block, Record record
     EACH(m, ROW_TILES) saved.at[m] = load_tile(record.tiles + 32 * slice, SAVED_PARTS_GRADIENT + m * RECORD_TILES);
     add_product(&branch, saved, load_transposed_row(block, MATRIX_PARTS, slice));
   }
-  normalise_backward(gradient, &branch, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
+  normalise_backward(gradient, &branch, &norm, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
 }

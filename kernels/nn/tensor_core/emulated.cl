@@ -56,12 +56,8 @@ PRIMITIVE Real exchange(Real value, int mask) {
   return result;
 }
 
-#include "nn/tensor_core/bf16.cl"
-
-PRIMITIVE Word round_pair(Real low, Real high) {
-  Word result;
-  EACH_LANE OWN(result) = bf16_pair(OWN(low), OWN(high));
-  return result;
+INLINE Word round_positive_pair(Real low, Real high) {
+  return round_pair(low < 0.0f ? (Real)0.0f : low, high < 0.0f ? (Real)0.0f : high);
 }
 
 INLINE Real larger(Real first, Real second) { return first > second ? first : second; }
@@ -83,6 +79,9 @@ INLINE uint load_passing(global const uint* address) { return *address; }
 INLINE void store_passing(global uint* address, uint word) { *address = word; }
 INLINE void store_if(int wanted, global float* address, float value) {
   if (wanted) *address = value;
+}
+INLINE void store_four_if(int wanted, global float* address, float4 four) {
+  if (wanted) *(global float4*)address = four;
 }
 INLINE void prefetch_tiles(global const uint4* first, int count) {}
 INLINE void await_lanes(void) {}

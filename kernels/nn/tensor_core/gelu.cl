@@ -3,12 +3,14 @@
 
 #define GELU_LINEAR 0.7978845608f
 #define GELU_CUBIC (0.044715f * GELU_LINEAR)
+#define GELU_ROOT 0.3292034912f  // the cube root of GELU_CUBIC
+#define GELU_GAIN (2.0f * GELU_ROOT)
 
-// Of `sums` plus `bias`. It works on halves, so that adding the bias costs no instruction of its own.
-PRIMITIVE Sums gelu(Sums sums, Columns bias) {
+// GELU_GAIN times the GELU of `sums` plus `bias`, which takes the fewest instructions.
+PRIMITIVE Sums scaled_gelu(Sums sums, Columns bias) {
   EACH(i, 8) {
-    const Real half_bias = 0.5f * bias.at[COLUMN_OF(i)], half_x = 0.5f * sums.at[i] + half_bias;
-    sums.at[i] = half_x * quick_tanh(half_x * (2.0f * GELU_LINEAR + 8.0f * GELU_CUBIC * (half_x * half_x))) + half_x;
+    const Real scaled_bias = GELU_ROOT * bias.at[COLUMN_OF(i)], z = GELU_ROOT * sums.at[i] + scaled_bias;
+    sums.at[i] = z * quick_tanh(z * (z * z + GELU_LINEAR / GELU_ROOT)) + z;
   }
   return sums;
 }

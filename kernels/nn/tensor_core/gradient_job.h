@@ -6,13 +6,13 @@ namespace barq::nn::tensor_core {
 #endif
 // NOLINTBEGIN(modernize-use-using)
 
-// A job's sums are JOB_SIDE x JOB_SIDE tiles, each [outputs][inputs].
+// A job's sums are JOB_SIDE x JOB_SIDE tiles, each [inputs][outputs].
 enum { JOB_SIDE = 4, JOB_WARPS = 4 };
 
 typedef enum JobKind {
-  JOB_PRODUCT,       // transpose(gradients) * inputs
-  JOB_FEED_FORWARD,  // both layers' sums for JOB_HIDDEN_TILES, which it computes from the branch's two ends
-  JOB_NORM,          // adds up what save_norm_sums left at `inputs`
+  JOB_PRODUCT,  // transpose(inputs) * gradients
+  JOB_PARTS,    // the same from a part for each warp, with its sums at `inputs` and their totals at `gradients`
+  JOB_NORM,     // adds up what save_norm_sums left at `inputs`
 } JobKind;
 
 // Places and steps are in tiles.
@@ -23,20 +23,16 @@ typedef struct GradientJob {
   int split;                                           // whether the group's warps share the rows
   int normed;                                          // whether the inputs are a norm's standardised values
   int gain, bias;                                      // of that norm, among the vectors
-  int up, up_bias, down;                               // feed-forward: where its hidden units' weights start
-  int down_bias_tile;                                  // feed-forward: the one tile of that bias which it sums
+  int pitch;                                           // in a part, from one output tile to the next
   int targets;
-  int squares;  // where its two sums of squares go
+  int aligned;  // whether each four columns' targets are a float4, or all negative
 } GradientJob;
 
-// 16 inputs by 32 outputs. A sum is the gradient of parameter `rows[input] + columns[output]`, unless one is negative.
-typedef struct Patch {
-  int rows[16], columns[32];
-} Patch;
-
+// A sum is the gradient of parameter `rows[input] + columns[output]`, unless one is negative. The outputs lie in the
+// order of their floats.
 typedef struct JobTargets {
-  Patch patches[JOB_SIDE][2];  // [input tile][pair of output tiles]
-  int biases[16 * JOB_SIDE];   // for each output's summed gradient, or -1
+  int rows[16 * JOB_SIDE], columns[16 * JOB_SIDE];
+  int biases[16 * JOB_SIDE];  // for each output's summed gradient, or -1
 } JobTargets;
 
 // NOLINTEND(modernize-use-using)

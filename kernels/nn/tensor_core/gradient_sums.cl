@@ -1,10 +1,9 @@
 // One warp's sums over saved records, for each kind of job in gradient_job.h.
-#include "nn/tensor_core/gelu.cl"
 #include "nn/tensor_core/gradient_job.h"
 #include "nn/tensor_core/weights.cl"
 
 typedef struct {
-  Sums at[JOB_SIDE][JOB_SIDE];  // [output tile][input tile]
+  Sums at[JOB_SIDE][JOB_SIDE];  // [input tile][output tile]
   Rows totals[JOB_SIDE];        // each output's summed gradient
 } JobSums;
 
@@ -13,6 +12,10 @@ typedef struct {
 #if RING_DEPTH < 1
 #error "weight_gradients needs more local memory"
 #endif
+
+// At the end, a ring holds the sums for one tile of inputs, and then the totals in the order of their floats.
+#define TOTALS_QUAD (32 * STAGE_TILES)
+#define RING_QUADS (RING_DEPTH > 1 ? 32 * RING_DEPTH * STAGE_TILES : TOTALS_QUAD + 4 * JOB_SIDE)
 
 typedef struct {
   local uint4* stages;
@@ -53,14 +56,6 @@ INLINE Ring start_ring(local uint4* stages, global const uint4* records, int ste
   return ring;
 }
 
-// `totals` is half a tile, whose every column sums each row of `tile`.
-INLINE void add_row_sums(Sums* totals, Tile tile) { mma_16x8x16(totals->at, tile, BF16_ONES, BF16_ONES); }
-
-INLINE Rows row_sums(Sums totals) {
-  const Rows rows = {{totals.at[0], totals.at[2]}};
-  return rows;
-}
-
 // Each takes `count` records, `step` tiles apart.
 INLINE void sum_products(JobSums* sums, GradientJob job, global const uint4* records, int step, int count,
                          local uint4* stages) {
@@ -71,14 +66,14 @@ INLINE void sum_products(JobSums* sums, GradientJob job, global const uint4* rec
     const int stage = await_record(&ring);
     Tile inputs[JOB_SIDE], gradients[JOB_SIDE];
     EACH(i, JOB_SIDE) {
-      inputs[i] = transposed_as_right(stages, stage + i);
-      gradients[i] = transposed_as_left(stages, stage + JOB_SIDE + i);
+      inputs[i] = transposed_as_left(stages, stage + i);
+      gradients[i] = transposed_as_right(stages, stage + JOB_SIDE + i);
     }
     refill(&ring);
     EACH(n, JOB_SIDE)
       if (n < job.gradient_tiles) {
         add_row_sums(&totals[n], gradients[n]);
-        EACH(k, JOB_SIDE) multiply_add(&sums->at[n][k], gradients[n], inputs[k]);
+        EACH(k, JOB_SIDE) multiply_add(&sums->at[k][n], inputs[k], gradients[n]);
       }
   }
   EACH(n, JOB_SIDE) sums->totals[n] = row_sums(totals[n]);
@@ -96,76 +91,11 @@ INLINE void sum_norms(JobSums* sums, GradientJob job, global const uint4* record
   }
 }
 
-#if BLOCKS > 1 && !SAVES_HIDDEN
-#define LAYER_TILES (JOB_HIDDEN_TILES * WIDTH_TILES)
-
-// The group leaves both layers' weights in `shared`, as [hidden units][width]. The saved inputs lack the norm's gain
-// and bias, so those move into the first layer, whose bias this gives.
-INLINE void share_feed_forward(local uint4* shared, Rows bias[JOB_HIDDEN_TILES], GradientJob job, Packed packed) {
-  EACH(turn, (LAYER_TILES + JOB_WARPS - 1) / JOB_WARPS) {
-    const int own = turn * JOB_WARPS + warp_index();
-    if (own >= LAYER_TILES) continue;
-    const Columns gain = load_columns(packed, job.gain + own % WIDTH_TILES);
-    Sums scaled = widened(load_weights(packed, job.up + own));
-    EACH(i, 8) scaled.at[i] *= gain.at[COLUMN_OF(i)];
-    store_as_saved(shared, own, rounded(scaled));
-    store_as_saved(shared, LAYER_TILES + own, load_transposed_weights(packed, job.down + own));
+// Takes the warp's own record, in which feed_forward_sums.cl has left its part of the sums.
+INLINE void load_sums(JobSums* sums, GradientJob job, global const uint4* record) {
+  EACH(n, JOB_SIDE) {
+    global const uint4* row = record + 32 * min(n, job.gradient_tiles - 1) * job.pitch;
+    EACH(k, JOB_SIDE) sums->at[k][n] = load_whole_sums(row, job.inputs + 2 * min(k, job.input_tiles - 1));
+    sums->totals[n] = load_rows(row, job.gradients);
   }
-  EACH(s, JOB_HIDDEN_TILES) {
-    Sums shift = zero_sums();
-    EACH(w, WIDTH_TILES) {
-      multiply_add(&shift, load_weights(packed, job.up + s * WIDTH_TILES + w),
-                   rounded(repeated(load_columns(packed, job.bias + w))));
-    }
-    bias[s] = load_as_rows(packed, job.up_bias + s);
-    EACH(row, 2) bias[s].at[row] += shift.at[2 * row];
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
 }
-
-#define EACH_HIDDEN_TILE(s) EACH(s, JOB_HIDDEN_TILES)
-
-// The hidden layer is computed transposed, as the sums need it. The first layer's sums are output tiles 0 and 1. The
-// second's, for hidden tile s and width tile w, are at [2 + w % 2][s + 2 * (w / 2)]. The group calls it together.
-INLINE void sum_feed_forward(JobSums* sums, GradientJob job, global const uint4* records, int step, int count,
-                             local uint4* stages, local uint4* shared, Packed packed) {
-  Ring ring = start_ring(stages, records, step, count, job.inputs, WIDTH_TILES, job.gradients, WIDTH_TILES);
-  Rows bias[JOB_HIDDEN_TILES];
-  share_feed_forward(shared, bias, job, packed);
-
-  Sums totals[3];
-  EACH(n, 3) totals[n] = zero_sums();
-  LOOP(record, count) {
-    const int inputs = await_record(&ring), gradients = inputs + JOB_SIDE;
-    Sums hidden[JOB_HIDDEN_TILES], hidden_gradient[JOB_HIDDEN_TILES];
-    EACH_HIDDEN_TILE(s) {
-      EACH(i, 8) hidden[s].at[i] = bias[s].at[ROW_OF(i)];
-      hidden_gradient[s] = zero_sums();
-    }
-    EACH(w, WIDTH_TILES) {
-      const Tile input = as_right(stages, inputs + w);
-      EACH_HIDDEN_TILE(s) multiply_add(&hidden[s], as_left(shared, s * WIDTH_TILES + w), input);
-    }
-    EACH(w, WIDTH_TILES) {
-      const Tile gradient = as_right(stages, gradients + w);
-      EACH_HIDDEN_TILE(s)
-        multiply_add(&hidden_gradient[s], as_left(shared, LAYER_TILES + s * WIDTH_TILES + w), gradient);
-    }
-    add_row_sums(&totals[2], transposed_as_left(stages, gradients + job.down_bias_tile));
-    EACH_HIDDEN_TILE(s) gelu_backward(&hidden[s], &hidden_gradient[s]);
-    EACH(w, WIDTH_TILES) {
-      const Tile gradient = transposed_as_left(stages, gradients + w);
-      EACH_HIDDEN_TILE(s) multiply_add(&sums->at[2 + w % 2][s + 2 * (w / 2)], gradient, rounded(hidden[s]));
-    }
-    EACH(w, WIDTH_TILES) {
-      const Tile input = transposed_as_right(stages, inputs + w);
-      EACH_HIDDEN_TILE(s) multiply_add(&sums->at[s][w], rounded(hidden_gradient[s]), input);
-    }
-    refill(&ring);
-    EACH_HIDDEN_TILE(s) add_row_sums(&totals[s], rounded(hidden_gradient[s]));
-  }
-  EACH(n, 3) sums->totals[n] = row_sums(totals[n]);
-}
-#else
-#define sum_feed_forward(sums, job, records, step, count, stages, shared, packed)
-#endif

@@ -196,8 +196,10 @@ INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record r
     if (HOLDS_LAST_STEP) last_queries_backward(&branch, weights, block, row, first, shared);
   }
   await_window();
+  SavedNorm norm;
+  load_norm(&norm, record_from(record, SAVED_NORM1));
   EACH_STREAM_TILE(m, w)
     gradient->at[m][w] =
         m == ROW_TILES - 1 ? rounded(read_floats(handoff, last_step(m), w, HANDOFF_FLOATS, 4)) : zero_tile();
-  normalise_backward(gradient, &branch, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
+  normalise_backward(gradient, &branch, &norm, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
 }

@@ -59,6 +59,15 @@ PRIMITIVE void store_local_tile(local uint4* tiles, int index, Tile tile) {
   EACH_LANE tiles[32 * index + lane] = TILE_WORDS(tile);
 }
 
+PRIMITIVE Tile load_unchanging_tile(global const uint4* tiles, int index) {
+  Tile tile;
+  EACH_LANE {
+    const uint4 words = load_unchanging(tiles + lane + 32 * index);
+    SET_TILE(tile, words);
+  }
+  return tile;
+}
+
 // Half of a tile in fp32 takes a tile's place.
 PRIMITIVE Tile half_bits(Sums sums, int second) {
   Tile tile;
@@ -73,6 +82,18 @@ PRIMITIVE Sums from_halves(Tile first, Tile second) {
       OWN(sums.at[4 + j]) = as_float(OWN(second.at[j]));
     }
   return sums;
+}
+
+// A whole one takes two places, each as one uint4 a lane.
+PRIMITIVE void store_whole_sums(global uint4* tiles, int index, Sums sums) {
+  EACH(second, 2) {
+    const Tile bits = half_bits(sums, second);
+    EACH_LANE tiles[32 * (index + second) + lane] = TILE_WORDS(bits);
+  }
+}
+
+INLINE Sums load_whole_sums(global const uint4* tiles, int index) {
+  return from_halves(load_unchanging_tile(tiles, index), load_unchanging_tile(tiles, index + 1));
 }
 
 // A number for each row, at the start of a tile's place.

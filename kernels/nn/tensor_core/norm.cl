@@ -12,6 +12,11 @@ INLINE Tile scale_and_shift(Sums standardised, Packed packed, int vector) {
   return rounded(standardised);
 }
 
+INLINE Sums by_rows(Sums values, Rows scale, Rows shift) {
+  EACH(i, 8) values.at[i] = values.at[i] * scale.at[ROW_OF(i)] + shift.at[ROW_OF(i)];
+  return values;
+}
+
 PRIMITIVE void normalise(RoundedStream* result, const Stream* stream, Packed packed, int vector, Record record) {
   Rows scale[ROW_TILES], shift[ROW_TILES];
   EACH(m, ROW_TILES) {
@@ -29,23 +34,38 @@ PRIMITIVE void normalise(RoundedStream* result, const Stream* stream, Packed pac
       scale[m].at[row] = quick_rsqrt(larger(variance, 0.0f) + 1e-5f);
       shift[m].at[row] = -mean * scale[m].at[row];
     }
-    if (record.wanted) store_rows(record.tiles, NORM_SCALE + m * RECORD_TILES, scale[m]);
   }
-  EACH_STREAM_TILE(m, w) {
-    Sums standardised;
-    EACH(i, 8) standardised.at[i] = stream->at[m][w].at[i] * scale[m].at[ROW_OF(i)] + shift[m].at[ROW_OF(i)];
-    if (record.wanted) store_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES, rounded(standardised));
-    result->at[m][w] = scale_and_shift(standardised, packed, vector + w);
+  // One branch for all stores, since the compiler works out their address anew in each.
+  if (record.wanted) {
+    EACH(m, ROW_TILES) store_rows(record.tiles, NORM_SCALE + m * RECORD_TILES, scale[m]);
+    EACH_STREAM_TILE(m, w)
+      store_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES,
+                 rounded(by_rows(stream->at[m][w], scale[m], shift[m])));
   }
+  EACH_STREAM_TILE(m, w)
+    result->at[m][w] = scale_and_shift(by_rows(stream->at[m][w], scale[m], shift[m]), packed, vector + w);
 }
 
-INLINE Sums saved_standardised(Record record, int m, int w) {
-  return widened(load_tile(record.tiles, NORM_STANDARDISED + w + m * RECORD_TILES));
+// What the forward pass saved.
+typedef struct {
+  RoundedStream standardised;
+  Rows scale[ROW_TILES];
+} SavedNorm;
+
+INLINE void load_norm(SavedNorm* saved, Record record) {
+  load_stream(&saved->standardised, record, NORM_STANDARDISED);
+  EACH(m, ROW_TILES) saved->scale[m] = load_rows(record.tiles, NORM_SCALE + m * RECORD_TILES);
+}
+
+// Turns standardised values into the norm's output.
+PRIMITIVE void apply_gain(RoundedStream* stream, Packed packed, int vector) {
+  EACH_STREAM_TILE(m, w) stream->at[m][w] = scale_and_shift(widened(stream->at[m][w]), packed, vector + w);
 }
 
 // The norm's output again, from its record.
-PRIMITIVE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
-  EACH_STREAM_TILE(m, w) result->at[m][w] = scale_and_shift(saved_standardised(record, m, w), packed, vector + w);
+INLINE void recall_normalised(RoundedStream* result, Packed packed, int vector, Record record) {
+  load_stream(result, record, NORM_STANDARDISED);
+  apply_gain(result, packed, vector);
 }
 
 INLINE void prefetch_norm(Record record) {
@@ -74,11 +94,11 @@ INLINE void save_norm_sums(Record record, const Sums gradient[WIDTH_TILES], cons
 }
 
 // Adds to `gradient` what comes back through a norm whose output has the gradient `branch`, which it overwrites.
-PRIMITIVE void normalise_backward(RoundedStream* gradient, Stream* branch, Packed packed, int vector, Record record) {
+PRIMITIVE void normalise_backward(RoundedStream* gradient, Stream* branch, const SavedNorm* saved, Packed packed, int vector, Record record) {
   EACH(m, ROW_TILES) {
     Sums standardised[WIDTH_TILES];
-    EACH(w, WIDTH_TILES) standardised[w] = saved_standardised(record, m, w);
-    const Rows scale = load_rows(record.tiles, NORM_SCALE + m * RECORD_TILES);
+    EACH(w, WIDTH_TILES) standardised[w] = widened(saved->standardised.at[m][w]);
+    const Rows scale = saved->scale[m];
     save_norm_sums(record_from(record, m * RECORD_TILES), branch->at[m], standardised);
     Rows mean = rows_of(0.0f), slope = mean;
     EACH(w, WIDTH_TILES) {

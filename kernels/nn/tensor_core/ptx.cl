@@ -56,9 +56,10 @@ INLINE Real exchange(Real value, int mask) {
   return result;
 }
 
-INLINE Word round_pair(Real low, Real high) {
+// Values below zero become zero.
+INLINE Word round_positive_pair(Real low, Real high) {
   Word result;
-  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(high), "f"(low));
+  __asm__("cvt.rn.relu.bf16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(high), "f"(low));
   return result;
 }
 
@@ -97,6 +98,11 @@ INLINE void store_passing(global uint* address, uint word) {
 INLINE void store_if(int wanted, global float* address, float value) {
   __asm__ volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(wanted), "l"(address),
                    "f"(value));
+}
+
+INLINE void store_four_if(int wanted, global float* address, float4 four) {
+  __asm__ volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; @p st.global.v4.f32 [%1], {%2,%3,%4,%5}; }" ::"r"(wanted),
+                   "l"(address), "f"(four.x), "f"(four.y), "f"(four.z), "f"(four.w));
 }
 
 // Asks for `count` tiles to be brought into the L2 cache. They need not exist.

@@ -3,8 +3,9 @@
 
 INLINE void put_relu(Panel panel, int n, PanelSums sums) {
   EACH(m, PANEL_ROWS) {
-    EACH(i, 8) sums.at[m].at[i] = sums.at[m].at[i] < 0.0f ? (Real)0.0f : sums.at[m].at[i];
-    put_tile(panel, n, m, rounded(sums.at[m]));
+    Tile tile;
+    EACH(j, 4) tile.at[j] = round_positive_pair(sums.at[m].at[2 * j], sums.at[m].at[2 * j + 1]);
+    put_tile(panel, n, m, tile);
   }
 }
 

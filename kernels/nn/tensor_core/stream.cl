@@ -49,6 +49,10 @@ INLINE void save_stream(Record record, int place, const RoundedStream* stream) {
   EACH_STREAM_TILE(m, w) store_tile(record.tiles, place + w + m * RECORD_TILES, stream->at[m][w]);
 }
 
+INLINE void load_stream(RoundedStream* stream, Record record, int place) {
+  EACH_STREAM_TILE(m, w) stream->at[m][w] = load_tile(record.tiles, place + w + m * RECORD_TILES);
+}
+
 PRIMITIVE WeightRow load_weight_row(Packed packed, int matrix, int slice) {
   WeightRow row;
   EACH(w, WIDTH_TILES) row.at[w] = load_weights(packed_from(packed, WIDTH_TILES * slice, 0), matrix + w);
@@ -85,11 +89,12 @@ PRIMITIVE void add_product(Stream* stream, RoundedSlice slice, WeightRow weights
   EACH_STREAM_TILE(m, w) multiply_add(&stream->at[m][w], slice.at[m], weights.at[w]);
 }
 
-INLINE void add_bias(Stream* stream, Packed packed, int first) {
+// The stream is first multiplied by `scale`.
+INLINE void add_bias(Stream* stream, float scale, Packed packed, int first) {
   EACH(w, WIDTH_TILES) {
     const Columns bias = load_columns(packed, first + w);
     EACH(m, ROW_TILES)
-      EACH(i, 8) stream->at[m][w].at[i] += bias.at[COLUMN_OF(i)];
+      EACH(i, 8) stream->at[m][w].at[i] = stream->at[m][w].at[i] * scale + bias.at[COLUMN_OF(i)];
   }
 }
 

@@ -71,9 +71,11 @@ INLINE void add_norm_gradient(Panel result, RoundedStream* gradient, Panel branc
                               Record record) {
   const int m = warp_index();
   if (record.wanted) {
+    SavedNorm saved;
+    load_norm(&saved, record);
     Stream sums;
     EACH(w, WIDTH_TILES) sums.at[0][w] = panel_sums(branch, w, m);
-    normalise_backward(gradient, &sums, packed, vector, record);
+    normalise_backward(gradient, &sums, &saved, packed, vector, record);
   }
   if (m < PANEL_ROWS)
     EACH(w, WIDTH_TILES)

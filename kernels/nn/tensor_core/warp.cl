@@ -2,6 +2,7 @@
 // Lane l holds rows l / 4 and l / 4 + 8, and in each the columns 2t, 2t + 1, 2t + 8 and 2t + 9, where t = l % 4.
 // With EMULATED, one work-item is a whole warp and a lane's variable is a vector of 32, so any device can test the
 // rest.
+#include "nn/tensor_core/bf16.cl"
 
 #if EMULATED
 typedef float Real __attribute__((ext_vector_type(32)));
@@ -53,6 +54,12 @@ typedef struct {
 typedef struct {
   Real at[2];
 } Rows;
+
+PRIMITIVE Word round_pair(Real low, Real high) {
+  Word result;
+  EACH_LANE OWN(result) = bf16_pair(OWN(low), OWN(high));
+  return result;
+}
 
 #if EMULATED
 #include "nn/tensor_core/emulated.cl"
@@ -136,4 +143,17 @@ PRIMITIVE Tile transposed(Tile tile) {
 PRIMITIVE void multiply_add(Sums* sums, Tile left, Tile right) {
   mma_16x8x16(sums->at, left, right.at[0], right.at[2]);
   mma_16x8x16(sums->at + 4, left, right.at[1], right.at[3]);
+}
+
+// Adds each row of `tile` to the four values of `totals`: its left half to the first two, and its right half to the
+// others. The words go in as a right operand has them, which spares moving them.
+INLINE void add_row_sums(Sums* totals, Tile tile) {
+  const Tile swapped = {{tile.at[0], tile.at[2], tile.at[1], tile.at[3]}};
+  const Word even = (lane_index() & 4) == 0 ? (Word)BF16_ONES : (Word)0u;
+  mma_16x8x16(totals->at, swapped, even, even ^ BF16_ONES);
+}
+
+INLINE Rows row_sums(Sums totals) {
+  const Rows rows = {{totals.at[0] + totals.at[2], totals.at[1] + totals.at[3]}};
+  return rows;
 }

@@ -1,10 +1,11 @@
 // One agent's online or frozen parameters, as step.cl packs them: matrices in tiles [outputs][inputs], and biases,
 // gains and positions in fp32. Both are indexed in tiles: 256 weights, or 16 floats. A weight tile lies with its middle
 // words swapped, so that each mma's right operand is a pair of neighbouring registers.
-// With STAGED_WEIGHTS, a work-group first copies them to local memory, where no load waits behind a cache miss.
+// With STAGED_TILES, a work-group first copies that many weight tiles, and the vectors, to local memory, where no load
+// waits behind a cache miss.
 #include "nn/tensor_core/memory.cl"
 
-#if STAGED_WEIGHTS
+#if STAGED_TILES
 #define WEIGHTS_SPACE local
 #else
 #define WEIGHTS_SPACE global
@@ -20,19 +21,15 @@ INLINE Packed packed_from(Packed packed, int matrix, int vector) {
   return later;
 }
 
-PRIMITIVE Tile load_unchanging_tile(global const uint4* tiles, int index) {
-  Tile tile;
-  EACH_LANE {
-    const uint4 words = load_unchanging(tiles + lane + 32 * index);
-    SET_TILE(tile, words);
-  }
-  return tile;
-}
-
 // `matrices` is [agents][online, frozen][MATRIX_TILES] and `vectors` is [agents][online, frozen][VECTOR_TILES].
-#if STAGED_WEIGHTS
+// USE_WEIGHTS declares `packed`, for the tiles from `first` on. The group reaches it together.
+#if STAGED_TILES
 
-// The group calls it together.
+#define DECLARE_STAGE() local uint4 staged_matrices[32 * STAGED_TILES], staged_vectors[4 * VECTOR_TILES]
+#define USE_WEIGHTS(agent, frozen, first, changed)                                                                  \
+  if (changed) stage_weights(staged_matrices, staged_vectors, matrices + 32 * (first), vectors, agent, frozen); \
+  const Packed packed = {staged_matrices, staged_vectors, -(first)}
+
 INLINE void stage_weights(local uint4* staged_matrices, local uint4* staged_vectors, global const uint4* matrices,
                           global const uint4* vectors, size_t agent, int frozen) {
   matrices += (2 * agent + frozen) * MATRIX_TILES * 32;
@@ -43,12 +40,12 @@ INLINE void stage_weights(local uint4* staged_matrices, local uint4* staged_vect
       if (at < 4 * VECTOR_TILES) copy_soon(staged_vectors + at, vectors + at);
     }
   close_batch();
-  LOOP(turn, (TRUNK_MATRIX_TILES + 16 * WARPS - 1) / (16 * WARPS)) {
+  LOOP(turn, (STAGED_TILES + 16 * WARPS - 1) / (16 * WARPS)) {
     const int first = 16 * (turn * WARPS + warp_index());
     Tile tiles[16];
-    EACH(i, 16) tiles[i] = load_unchanging_tile(matrices, min(first + i, TRUNK_MATRIX_TILES - 1));
+    EACH(i, 16) tiles[i] = load_unchanging_tile(matrices, min(first + i, STAGED_TILES - 1));
     EACH(i, 16)
-      if (first + i < TRUNK_MATRIX_TILES) store_as_saved(staged_matrices, first + i, unswapped(tiles[i]));
+      if (first + i < STAGED_TILES) store_as_saved(staged_matrices, first + i, unswapped(tiles[i]));
   }
   await_all_batches_but(0);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -70,6 +67,9 @@ INLINE Tile load_transposed_left_weights(Packed packed, int index) {
 INLINE float4 load_four(local const uint4* address) { return as_float4(*address); }
 
 #else
+
+#define DECLARE_STAGE()
+#define USE_WEIGHTS(agent, frozen, first, changed) const Packed packed = packed_for(matrices, vectors, agent, frozen)
 
 INLINE Packed packed_for(global const uint4* matrices, global const uint4* vectors, size_t agent, int frozen) {
   const Packed packed = {matrices + (2 * agent + frozen) * MATRIX_TILES * 32,

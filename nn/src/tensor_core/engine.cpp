@@ -43,9 +43,9 @@ class TensorCoreEngine : public Engine {
         handoff_gradients_(device, batch.agents * batch.rows.trained * layout_.handoff_floats()),
         sources_(device, layout_.packing.sources()),
         places_(device, layout_.packing.places()),
-        jobs_(device, layout_.jobs.by_warp(tiling.gradients.hidden_tiles)),
+        jobs_(device, layout_.jobs.by_warp()),
         targets_(device, layout_.jobs.targets()),
-        squares_(device, batch.agents * layout_.jobs.squares()),
+        squares_(device, batch.agents * jobs_.size()),
         forward_(device),
         backward_(device),
         gradients_(device),
@@ -93,22 +93,40 @@ class TensorCoreEngine : public Engine {
     return {{groups, batch_.agents}, {warps * items_per_warp(device_)}};
   }
 
-  void add_trunk(Plan& plan, bool backward, std::vector<kernels::Argument> arguments) const {
-    if (layout_.shape.blocks == 0) return;
-    const TrunkTiling& tiling = backward ? tiling_.backward : tiling_.forward;
+  /// `kernel` is in the file of its name.
+  void add_trunk(Plan& plan, const std::string& kernel, const TrunkTiling& tiling, int weight_tiles, Defines defines,
+                 std::vector<kernels::Argument> arguments, const std::string& label = "") const {
     const int window_warps = layout_.shape.window_tiles / tiling.row_tiles;
     const int least_warps = tiling.staged && has_tensor_cores(device_.info()) ? 8 : 1;
     const int warps = std::max(tiling.windows * window_warps, least_warps);
-    const Program trunk = program("trunk.cl", {{"BACKWARD_PASS", backward},
-                                               {"STAGED_WEIGHTS", tiling.staged},
-                                               {"ROW_TILES", tiling.row_tiles},
-                                               {"SAMPLE_WARPS", window_warps},
-                                               {"WINDOWS", tiling.windows},
-                                               {"WARPS", warps},
-                                               {"RECORD_TILES", layout_.windows.tiles}});
+    defines.insert({{"STAGED_TILES", tiling.staged ? weight_tiles : 0},
+                    {"ROW_TILES", tiling.row_tiles},
+                    {"SAMPLE_WARPS", window_warps},
+                    {"WINDOWS", tiling.windows},
+                    {"WARPS", warps},
+                    {"RECORD_TILES", layout_.windows.tiles}});
     arguments.emplace_back(static_cast<std::int32_t>(batch_.agents));
-    plan.add(trunk, backward ? "trunk_backward" : "trunk_forward", {{tiling.groups}, {warps * items_per_warp(device_)}},
-             arguments);
+    plan.add(program(kernel + ".cl", std::move(defines)), kernel, {{tiling.groups}, {warps * items_per_warp(device_)}},
+             arguments, label);
+  }
+
+  void add_trunk_backward(std::int32_t block) {
+    const bool from_last = block == layout_.shape.blocks - 1;
+    add_trunk(backward_, "trunk_backward", tiling_.backward, trunk_tiles(layout_, !tiling_.saves_hidden()),
+              {{"FROM_LAST", from_last}}, {matrices_, vectors_, handoff_gradients_, saved_, block},
+              from_last && !tiling_.saves_hidden() ? "last block" : "");
+  }
+
+  void add_feed_forward_sums(std::int32_t block) {
+    const FusedShape& shape = layout_.shape;
+    const int warps = shape.hidden_tiles / 2;
+    const int weight_tiles = tiling_.feed_forward.staged ? 2 * shape.hidden_tiles * shape.width_tiles : 0;
+    backward_.add(program("feed_forward_sums.cl", {{"STAGED_TILES", weight_tiles},
+                                                   {"SLOTS", tiling_.feed_forward.slots},
+                                                   {"ROW_TILES", 1},
+                                                   {"WARPS", warps},
+                                                   {"RECORD_TILES", layout_.windows.tiles}}),
+                  "feed_forward_sums", warp_grid(JOB_WARPS, warps), {matrices_, vectors_, saved_, block});
   }
 
   void add_head(Plan& plan, bool backward, const std::vector<kernels::Argument>& arguments) const {
@@ -131,7 +149,10 @@ class TensorCoreEngine : public Engine {
   }
 
   void plan_forward() {
-    add_trunk(forward_, false, {matrices_, vectors_, batch_.series, batch_.window_ends, handoffs_, saved_});
+    if (layout_.shape.blocks > 0) {
+      add_trunk(forward_, "trunk_forward", tiling_.forward, trunk_tiles(layout_, false), {},
+                {matrices_, vectors_, batch_.series, batch_.window_ends, handoffs_, saved_});
+    }
     add_head(forward_, false,
              {matrices_, vectors_, layout_.shape.blocks > 0 ? handoffs_ : batch_.series, batch_.window_ends,
               batch_.side_inputs, batch_.outputs, saved_});
@@ -139,7 +160,11 @@ class TensorCoreEngine : public Engine {
 
   void plan_backward() {
     add_head(backward_, true, {matrices_, vectors_, batch_.output_gradients, handoff_gradients_, saved_});
-    add_trunk(backward_, true, {matrices_, vectors_, handoff_gradients_, saved_});
+    if (layout_.shape.blocks > 0) add_trunk_backward(layout_.shape.blocks - 1);
+    for (int block = layout_.shape.blocks - 2; block >= 0 && !tiling_.saves_hidden(); --block) {
+      add_feed_forward_sums(block);
+      add_trunk_backward(block);
+    }
     add_gradients(gradients_, {});
     if (layout_.masks.empty()) return;
     gradients_.add(program("mask_states.cl", {}), "next_mask_states", {{layout_.masks.size(), batch_.agents}, {1}},
@@ -148,13 +173,10 @@ class TensorCoreEngine : public Engine {
 
   /// With an optimizer's buffers, the launch also starts its update.
   void add_gradients(Plan& plan, const Optimizer::Buffers& optimizer) const {
-    const GradientTiling& tiling = tiling_.gradients;
-    kernels::Grid grid = warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS);
-    grid.groups.y += tiling.lead;
-    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling.ring_depth}, {"JOB_HIDDEN_TILES", tiling.hidden_tiles}}),
-             "weight_gradients", grid,
+    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}),
+             "weight_gradients", warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
              {jobs_, targets_, matrices_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
-              optimizer.states, static_cast<std::uint32_t>(batch_.agents)});
+              optimizer.states});
   }
 
   kernels::Grid strip_grid() const { return {{sources_.size() / 1024, batch_.agents}, {256}}; }
@@ -187,7 +209,7 @@ class TensorCoreEngine : public Engine {
   Buffer<std::int32_t> places_;
   Buffer<GradientJob> jobs_;
   Buffer<JobTargets> targets_;
-  Buffer<float> squares_;  // [agents][squares]
+  Buffer<float> squares_;  // [agents][jobs]
   Plan forward_;
   Plan backward_;  // all but the weights' gradients
   Plan gradients_;
@@ -225,7 +247,7 @@ void require_instructions(const Device& device) {
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
                                     const Weights& weights, const Tiling& tiling) {
-  return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows), batch, weights, tiling);
+  return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows, tiling.saves_hidden()), batch, weights, tiling);
 }
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
@@ -234,7 +256,7 @@ std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spe
   for (;; budgets = budgets.subspan(1)) {
     try {
       const Tiling tiling = choose_tiling(layout, batch, device.info().compute_units, budgets.front());
-      return std::make_unique<TensorCoreEngine>(device, layout, batch, weights, tiling);
+      return make_engine(device, spec, batch, weights, tiling);
     } catch (const InputError&) {
       throw;  // too large for the device
     } catch (const Error&) {

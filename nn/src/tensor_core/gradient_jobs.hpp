@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "nn/tensor_core/gradient_job.h"
@@ -25,12 +24,11 @@ struct SavedOperands {
   bool sums_bias = true;  ///< Otherwise another job must write the bias's gradient.
 };
 
-/// A layer and where its packed tiles start.
-struct PlacedLayer {
-  PaddedMatrix padded;
-  int matrix = 0;
-  int bias = 0;
-};
+/// From this many records on, a group's warps share a job. With fewer, adding their parts costs more than it saves.
+constexpr int least_split_records = 32;
+
+/// The tiles that feed_forward_sums.cl leaves for each tile of a layer's outputs: its sums in fp32, and their totals.
+inline int part_pitch(const PaddedMatrix& matrix) { return 2 * matrix.input_tiles() + 1; }
 
 /// Cuts layers into the jobs of gradients.cl. The cuts depend on shapes alone, so no sum's order changes with the
 /// number of agents.
@@ -40,9 +38,8 @@ class GradientJobs {
 
   void add_dense(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved);
 
-  /// From the branch's input and its output's gradient alone. The stream has at most JOB_SIDE tiles.
-  void add_feed_forward(const PlacedLayer& up, const PlacedLayer& down, const Records& records,
-                        const SavedOperands& saved);
+  /// The same jobs for a layer whose sums are already made, from `place` on in a record for each of JOB_WARPS `parts`.
+  void add_parts(const PaddedMatrix& matrix, const Records& parts, int place, int norm_vector = -1);
 
   /// `gain` and `bias` are among the parameters, and `sums` is where save_norm_sums writes in a record.
   void add_norm(int gain, int bias, int width_tiles, const Records& records, int sums);
@@ -50,17 +47,14 @@ class GradientJobs {
   /// Writes zeros as the gradients of these parameters.
   void add_zeros(const Axis& parameters);
 
-  /// A job for each warp of each work-group, the long ones first. Feed-forward jobs take 1 or 2 `hidden_tiles`.
-  std::vector<GradientJob> by_warp(int hidden_tiles) const;
-  /// The sums of squared gradients that they leave.
-  int squares() const;
+  /// A job for each warp of each work-group, the long ones first.
+  std::vector<GradientJob> by_warp() const;
   const std::vector<JobTargets>& targets() const { return targets_; }
 
  private:
-  void add(std::vector<GradientJob>& list, GradientJob job, const Records& records, const JobTargets& targets);
+  void add(GradientJob job, const Records& records, const JobTargets& targets);
 
   std::vector<GradientJob> jobs_;
-  std::array<std::vector<GradientJob>, 2> feed_forward_;  // the same work, with one hidden tile a job and with two
   std::vector<JobTargets> targets_;
 };
 

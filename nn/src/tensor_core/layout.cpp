@@ -39,6 +39,13 @@ struct BlockPlaces {
   int norm1, parts_gradient, mixed, output_gradient, norm2, up_gradient, hidden, down_gradient, tiles;
 };
 
+/// A layer and where its packed tiles start.
+struct PlacedLayer {
+  PaddedMatrix padded;
+  int matrix = 0;
+  int bias = 0;
+};
+
 /// Dense layers in a row, which save their inputs and gradients in one record.
 struct DenseStack {
   std::vector<PaddedMatrix> layers;
@@ -52,9 +59,10 @@ struct DenseStack {
 
 class LayoutBuilder {
  public:
-  LayoutBuilder(const NetworkSpec& spec, const RowCounts& rows)
+  LayoutBuilder(const NetworkSpec& spec, const RowCounts& rows, bool saves_hidden)
       : spec_(spec),
         counts_(rows),
+        saves_hidden_(saves_hidden),
         parameters_(parameter_layout(spec)),
         width_(plain_axis(spec.encoder.width)),
         layout_{FusedShape(spec)} {}
@@ -72,7 +80,6 @@ class LayoutBuilder {
             {"WIDTH", spec_.encoder.width},
             {"WIDTH_TILES", shape().width_tiles},
             {"BLOCKS", shape().blocks},
-            {"TRUNK_MATRIX_TILES", layout_.trunk_matrix_tiles},
             {"SIDE_INPUTS", spec_.head.side_inputs},
             {"OUTPUTS", spec_.head.outputs},
             {"TRAINED_ROWS", counts_.trained},
@@ -80,11 +87,13 @@ class LayoutBuilder {
             {"ALL_ROWS", counts_.total()},
             {"VARIANTS", counts_.variants},
             {"PARAMETERS", parameters_.size()},
-            {"SQUARES", layout_.jobs.squares()},
+            {"SQUARES", layout_.jobs.by_warp().size()},
             {"MATRIX_TILES", layout_.packing.matrix_tiles()},
             {"VECTOR_TILES", layout_.packing.stored_vector_tiles()},
             {"HANDOFF_FLOATS", layout_.handoff_floats()},
             {"WINDOW_RECORDS", layout_.windows.first},
+            {"PART_RECORDS", layout_.parts.first},
+            {"PART_RECORD_TILES", layout_.parts.tiles},
             {"ROW_RECORDS", layout_.rows.first},
             {"ROW_RECORD_TILES", layout_.rows.tiles},
             {"HEAD_RECORDS", layout_.heads.first},
@@ -169,6 +178,15 @@ class LayoutBuilder {
     return {norm, query.padded, key_value.padded};
   }
 
+  void add_feed_forward_parts(const PaddedMatrix& up, const PaddedMatrix& down, int norm) {
+    const int up_tiles = up.output_tiles() * part_pitch(up);
+    const Records parts{layout_.parts.end(), up_tiles + down.output_tiles() * part_pitch(down), JOB_WARPS};
+    layout_.jobs.add_parts(up, parts, 0, norm);
+    layout_.jobs.add_parts(down, parts, up_tiles);
+    layout_.parts.tiles = parts.tiles;
+    layout_.parts.count += parts.count;
+  }
+
   /// A block before the last.
   void add_block(const std::string& block, const Records& records, const BlockPlaces& saved) {
     const int first_matrix = layout_.packing.matrix_tiles();
@@ -182,11 +200,11 @@ class LayoutBuilder {
     const int norm = add_norm(block + "norm2", records, saved.norm2);
     const PlacedLayer up = place(dense(block + "up", width_, hidden()), TileOrder::inputs_first);
     const PlacedLayer down = place(dense(block + "down", hidden(), width_), TileOrder::outputs_first);
-    if (shape().saves_hidden()) {
+    if (saves_hidden_) {
       layout_.jobs.add_dense(up.padded, records, {saved.norm2, saved.up_gradient, norm});
       layout_.jobs.add_dense(down.padded, records, {saved.hidden, saved.down_gradient});
     } else {
-      layout_.jobs.add_feed_forward(up, down, records, {saved.norm2, saved.down_gradient, norm});
+      add_feed_forward_parts(up.padded, down.padded, norm);
     }
     define({{"MATRIX_OUTPUT", output.matrix - first_matrix},
             {"VECTOR_OUTPUT", output.bias - first_vector},
@@ -225,7 +243,7 @@ class LayoutBuilder {
     const int final_norm = row.take(norm_tiles(shape()));
     const int probe_gradients = row.take(static_cast<int>(spec_.encoder.heads) * shape().width_tiles);
     const int pooled = row.take(static_cast<int>(spec_.encoder.heads) * shape().width_tiles);
-    const Records& rows = layout_.rows = {layout_.windows.end(), row.next, trained_tiles()};
+    const Records& rows = layout_.rows = {layout_.parts.end(), row.next, trained_tiles()};
     layout_.jobs.add_dense(parts.query, rows, {saved.norm1, saved.parts_gradient});
     add_head_gradients(parts.key_value, 1, probe_gradients, saved.parts_gradient);
     // The keys' bias moves all of a query's scores alike.
@@ -268,12 +286,13 @@ class LayoutBuilder {
   }
 
   void add_attention() {
-    const BlockPlaces saved(shape(), shape().saves_hidden());
+    const BlockPlaces saved(shape(), saves_hidden_);
     Cursor window;
     const int saved_input = window.take(shape().feature_tiles + shape().window_tiles);
     const int saved_gradient = window.take(shape().width_tiles);
     const int saved_blocks = window.take((shape().blocks - 1) * saved.tiles + saved.parts_gradient);
     layout_.windows = {0, window.next, static_cast<int>(counts_.trained) * shape().window_tiles};
+    layout_.parts.first = layout_.windows.end();
 
     add_embedding(saved_input, saved_gradient);
     for (int index = 0; index < shape().blocks; ++index) {
@@ -286,7 +305,7 @@ class LayoutBuilder {
         add_last_block(name, records);
       }
     }
-    define({{"SAVES_HIDDEN", shape().saves_hidden()},
+    define({{"SAVES_HIDDEN", saves_hidden_},
             {"WINDOW_TILES", shape().window_tiles},
             {"FEATURE_TILES", shape().feature_tiles},
             {"HIDDEN_TILES", shape().hidden_tiles},
@@ -347,6 +366,7 @@ class LayoutBuilder {
 
   const NetworkSpec& spec_;
   RowCounts counts_;
+  bool saves_hidden_;
   ParameterLayout parameters_;
   Axis width_;
   Layout layout_;
@@ -354,6 +374,6 @@ class LayoutBuilder {
 
 }  // namespace
 
-Layout lay_out(const NetworkSpec& spec, const RowCounts& rows) { return LayoutBuilder(spec, rows).build(); }
+Layout lay_out(const NetworkSpec& spec, const RowCounts& rows, bool saves_hidden) { return LayoutBuilder(spec, rows, saves_hidden).build(); }
 
 }  // namespace barq::nn::tensor_core

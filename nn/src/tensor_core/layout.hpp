@@ -20,6 +20,7 @@ struct Layout {
   Packing packing;
   GradientJobs jobs;
   Records windows;               ///< The trunk's, for each 16 steps of a trained window.
+  Records parts;                 ///< For each block before the last, those of feed_forward_sums.cl, where it runs.
   Records rows;                  ///< The encoder's end, or the mlp, for each 16 trained rows.
   Records heads;                 ///< The head's, for each 16 trained rows and variant. They come last.
   kernels::Defines defines;      ///< The same for the kernels.
@@ -29,7 +30,7 @@ struct Layout {
   int handoff_floats() const { return shape.blocks > 0 ? 16 * (shape.width_tiles + shape.mixed_tiles) : 0; }
 };
 
-/// `spec` must have no shape_objection.
-Layout lay_out(const NetworkSpec& spec, const RowCounts& rows);
+/// `spec` must have no shape_objection. The backward pass `saves_hidden` layers unless feed_forward_sums.cl runs.
+Layout lay_out(const NetworkSpec& spec, const RowCounts& rows, bool saves_hidden = true);
 
 }  // namespace barq::nn::tensor_core

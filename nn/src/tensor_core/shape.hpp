@@ -11,9 +11,6 @@ namespace barq::nn::tensor_core {
 struct FusedShape {
   explicit FusedShape(const NetworkSpec& spec);
 
-  /// Whether the backward pass saves the feed-forward's hidden layer, which is too wide to be computed once more.
-  bool saves_hidden() const { return width_tiles > 4; }
-
   int blocks = 0;  ///< 0 for the mlp.
   int window_tiles = 0;
   int feature_tiles = 0;

@@ -26,7 +26,11 @@ std::size_t shared_bytes(const FusedShape& shape, bool backward) {
   return tile_bytes * steps * std::max(tiles, shape.width_tiles);
 }
 
-TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward, std::size_t units,
+std::size_t staged_bytes(const Layout& layout, int tiles) {
+  return tile_bytes * tiles + sizeof(float) * 16 * layout.packing.stored_vector_tiles();
+}
+
+TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward, int weight_tiles, std::size_t units,
                          std::size_t budget) {
   const FusedShape& shape = layout.shape;
   const std::size_t online = batch.rows.trained + (backward ? 0 : batch.rows.inferred);
@@ -46,9 +50,7 @@ TrunkTiling trunk_tiling(const Layout& layout, const Batch& batch, bool backward
     ++tiling.windows;
   }
   tiling.groups = std::min(units, rounds(tiling.windows));
-  const std::size_t weights =
-      tile_bytes * layout.trunk_matrix_tiles + sizeof(float) * 16 * layout.packing.stored_vector_tiles();
-  tiling.staged = tiling.windows * shared + weights <= budget;
+  tiling.staged = tiling.windows * shared + staged_bytes(layout, weight_tiles) <= budget;
   return tiling;
 }
 
@@ -63,14 +65,21 @@ int panel_rows(const FusedShape& shape, std::size_t rows, bool backward, std::si
   return tiles;
 }
 
-GradientTiling gradient_tiling(const Layout& layout, std::size_t agents, std::size_t units, std::size_t budget) {
-  const std::size_t stage_bytes = tile_bytes * JOB_WARPS * 2 * JOB_SIDE;
-  const std::size_t ring_bytes = budget - std::min(budget, tile_bytes * 4 * JOB_SIDE);  // beside the shared weights
-  const std::size_t deepest = layout.shape.blocks > 0 ? 4 : 2;  // an mlp's jobs have few records
-  const bool busy = agents * layout.jobs.by_warp(2).size() > 6 * units;
-  return {.ring_depth = static_cast<int>(std::min(ring_bytes / stage_bytes, deepest)),
-          .hidden_tiles = busy ? 2 : 1,
-          .lead = busy && layout.shape.blocks > 1 ? std::min<std::size_t>(agents, 8) : 0};
+int ring_depth(const FusedShape& shape, std::size_t budget) {
+  const std::size_t deepest = shape.blocks > 0 ? 4 : 2;  // an mlp's jobs have few records
+  return static_cast<int>(std::min(budget / (tile_bytes * JOB_WARPS * 2 * JOB_SIDE), deepest));
+}
+
+FeedForwardTiling feed_forward_tiling(const Layout& layout, std::size_t agents, std::size_t units, std::size_t budget) {
+  const FusedShape& shape = layout.shape;
+  const bool fits = shape.blocks > 1 && shape.width_tiles <= 4 && shape.hidden_tiles % 2 == 0;
+  // An agent has JOB_WARPS groups, each alone on its compute unit.
+  const bool busy = 5 * JOB_WARPS * agents >= 2 * units;
+  if (!fits || !busy || layout.windows.count < least_split_records) return {};
+  const std::size_t slot_bytes = tile_bytes * (3 * shape.width_tiles + shape.hidden_tiles);
+  const std::size_t slots = std::min<std::size_t>(shape.hidden_tiles / 2, budget / slot_bytes);
+  return {.slots = static_cast<int>(slots),
+          .staged = slots * slot_bytes + staged_bytes(layout, 2 * shape.hidden_tiles * shape.width_tiles) <= budget};
 }
 
 }  // namespace
@@ -82,14 +91,19 @@ PanelSizes::PanelSizes(const FusedShape& shape, int rows, bool backward)
       wide(std::max({shape.dense_tiles, shape.hidden_tiles, 17})),
       encoding(shape.width_tiles + (backward ? shape.width_tiles : shape.side_tiles)) {}
 
+int trunk_tiles(const Layout& layout, bool takes_one_block) {
+  return takes_one_block ? 4 * layout.shape.mixed_tiles * layout.shape.width_tiles : layout.trunk_matrix_tiles;
+}
+
 Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compute_units, std::size_t budget) {
   const std::size_t units = std::max<std::size_t>(compute_units, 1);
   Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
                 .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
-                .gradients = gradient_tiling(layout, batch.agents, units, budget)};
+                .ring_depth = ring_depth(layout.shape, budget),
+.feed_forward = feed_forward_tiling(layout, batch.agents, units, budget)};
   if (layout.shape.blocks > 0) {
-    tiling.forward = trunk_tiling(layout, batch, false, units, budget);
-    tiling.backward = trunk_tiling(layout, batch, true, units, budget);
+    tiling.forward = trunk_tiling(layout, batch, false, trunk_tiles(layout, false), units, budget);
+    tiling.backward = trunk_tiling(layout, batch, true, trunk_tiles(layout, !tiling.saves_hidden()), units, budget);
   }
   return tiling;
 }

@@ -18,10 +18,10 @@ struct TrunkTiling {
   bool staged = false;  ///< Whether the weights are copied to local memory.
 };
 
-struct GradientTiling {
-  int ring_depth = 1;    ///< Records that a warp fetches ahead.
-  int hidden_tiles = 2;  ///< Of a feed-forward job: 1 or 2.
-  std::size_t lead = 0;  ///< Agents by which those jobs run ahead of the others.
+/// For feed_forward_sums.cl, which needs a width of at most 64, an even count of hidden tiles and least_split_records.
+struct FeedForwardTiling {
+  int slots = 0;  ///< Records at a time, at most half the hidden tiles. With none, the hidden layers are saved instead.
+  bool staged = false;
 };
 
 /// These change the speed and never the numbers.
@@ -30,8 +30,14 @@ struct Tiling {
   TrunkTiling backward;
   int forward_panel_rows = 1;  ///< Row tiles in a work-group of the head.
   int backward_panel_rows = 1;
-  GradientTiling gradients;
+  int ring_depth = 1;  ///< Records that a warp of weight_gradients fetches ahead.
+  FeedForwardTiling feed_forward;
+
+  bool saves_hidden() const { return feed_forward.slots == 0; }
 };
+
+/// The weight tiles that a trunk kernel reads: all of them, or where it `takes_one_block`, an attention's.
+int trunk_tiles(const Layout& layout, bool takes_one_block);
 
 /// The sizes of head.cl's panels, in tiles for each row tile.
 struct PanelSizes {
