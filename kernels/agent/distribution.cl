@@ -86,7 +86,7 @@ float2 softmax(local float* row) {
   EACH_ATOM(i, ATOMS) top = fmax(top, row[i]);
   float sum = 0.0f;
   EACH_ATOM(i, ATOMS) {
-    const float mass = exp(row[i] - top);
+    const float mass = exp2((row[i] - top) * M_LOG2E_F);  // a GPU has exp2 as one instruction
     row[i] = mass;
     sum += mass;
   }

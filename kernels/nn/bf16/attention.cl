@@ -70,7 +70,7 @@ PRIMITIVE Sums masked_scores(Sums products, int first_query, int first_key, int 
 }
 
 ATTENTION_KERNEL bf16_attention(TENSOR(queries), TENSOR(keys), TENSOR(mixed), TENSOR(logs), ATTENTION_SHAPE) {
-  local uint4 staged_keys[BLOCK * CHUNKS], staged_values[BLOCK * CHUNKS];
+  LOCAL_TILES staged_keys[BLOCK * CHUNKS], staged_values[BLOCK * CHUNKS];
   const Matrix queries = HEAD_OF(queries, 1, 0), keys = HEAD_OF(keys, 2, 0), values = HEAD_OF(keys, 2, 1);
   const int own = BLOCK * QUERY_BLOCK + 16 * warp_index(), end = CAUSAL ? BLOCK * QUERY_BLOCK + 1 : steps;
   Tile query[KEY_TILES];
@@ -120,7 +120,7 @@ ATTENTION_KERNEL bf16_attention(TENSOR(queries), TENSOR(keys), TENSOR(mixed), TE
 // Also gives `expected`: the mean, by a query's shares, of its output's gradient times each value.
 ATTENTION_KERNEL bf16_query_gradients(TENSOR(queries), TENSOR(keys), TENSOR(dmixed), TENSOR(mixed), TENSOR(logs),
                                       TENSOR(expected), TENSOR(dqueries), ATTENTION_SHAPE) {
-  local uint4 staged_keys[BLOCK * CHUNKS], staged_values[BLOCK * CHUNKS];
+  LOCAL_TILES staged_keys[BLOCK * CHUNKS], staged_values[BLOCK * CHUNKS];
   const Matrix queries = HEAD_OF(queries, 1, 0), keys = HEAD_OF(keys, 2, 0), values = HEAD_OF(keys, 2, 1);
   const Matrix dmixed = HEAD_OF(dmixed, 1, 0), mixed = HEAD_OF(mixed, 1, 0);
   const int own = BLOCK * QUERY_BLOCK + 16 * warp_index(), end = CAUSAL ? BLOCK * QUERY_BLOCK + 1 : steps;
@@ -161,7 +161,7 @@ ATTENTION_KERNEL bf16_query_gradients(TENSOR(queries), TENSOR(keys), TENSOR(dmix
 // Here a tile's rows are keys and its columns queries. `figures` holds each staged query's log and expected slope.
 ATTENTION_KERNEL bf16_key_gradients(TENSOR(queries), TENSOR(keys), TENSOR(dmixed), TENSOR(logs), TENSOR(expected),
                                     TENSOR(dkeys), ATTENTION_SHAPE) {
-  local uint4 staged_queries[BLOCK * CHUNKS], staged_slopes[BLOCK * CHUNKS];
+  LOCAL_TILES staged_queries[BLOCK * CHUNKS], staged_slopes[BLOCK * CHUNKS];
   local float2 figures[BLOCK];
   const Matrix queries = HEAD_OF(queries, 1, 0), keys = HEAD_OF(keys, 2, 0), values = HEAD_OF(keys, 2, 1);
   const Matrix dmixed = HEAD_OF(dmixed, 1, 0);

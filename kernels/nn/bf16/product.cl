@@ -143,7 +143,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void bf16
     TENSOR(left), TENSOR(right), TENSOR(bias), TENSOR(addend), TENSOR(factor), TENSOR(out), TENSOR(extra), int rows,
     int columns, int depth, int part_depth, int left_line, int right_line, int period, int activation,
     PATCH_ARGUMENTS) {
-  local uint4 stages[STAGES * STAGE_SIZE];
+  LOCAL_TILES stages[STAGES * STAGE_SIZE];
   const Patches patches = GIVEN_PATCHES;
   const int agent = get_group_id(1), part = get_group_id(2), tile = get_group_id(0), warp = warp_index();
   // Neighbouring groups walk the shorter side, whose operand then stays in the cache while the other passes once.

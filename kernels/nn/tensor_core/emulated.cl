@@ -80,9 +80,6 @@ INLINE void store_passing(global uint* address, uint word) { *address = word; }
 INLINE void store_if(int wanted, global float* address, float value) {
   if (wanted) *address = value;
 }
-INLINE void store_four_if(int wanted, global float* address, float4 four) {
-  if (wanted) *(global float4*)address = four;
-}
 INLINE void prefetch_tiles(global const uint4* first, int count) {}
 INLINE void await_lanes(void) {}
 

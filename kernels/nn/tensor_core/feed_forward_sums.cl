@@ -60,10 +60,6 @@ INLINE void add_records(LayerSums* sums, local uint4* slots, int count, Packed b
   Rows bias[OWN_TILES];
   EACH_OWN_PAIR(s, w) up[s][w] = load_left_weights(own, MATRIX_UP + s * WIDTH_TILES + w);
   EACH(s, OWN_TILES) bias[s] = load_as_rows(own, VECTOR_UP + s);
-#if X_REGS == 2
-  Tile down[OWN_TILES][WIDTH_TILES];
-  EACH_OWN_PAIR(s, w) down[s][w] = load_transposed_left_weights(own, MATRIX_DOWN + s * WIDTH_TILES + w);
-#endif
   LOOP(index, count) {
     local uint4* slot = slots + 32 * SLOT_TILES * index;
     Sums hidden[OWN_TILES], hidden_gradient[OWN_TILES];
@@ -73,20 +69,12 @@ INLINE void add_records(LayerSums* sums, local uint4* slots, int count, Packed b
     }
     EACH(w, WIDTH_TILES) {
       const Tile input = as_right(slot, NORMALISED + w);
-#if X_REGS == 3
-      EACH(s, OWN_TILES) multiply_add(&hidden[s], load_left_weights(own, MATRIX_UP + s * WIDTH_TILES + w), input);
-#else
       EACH(s, OWN_TILES) multiply_add(&hidden[s], up[s][w], input);
-#endif
     }
     EACH(w, WIDTH_TILES) {
       const Tile gradient = as_right(slot, GRADIENT + w);
       EACH(s, OWN_TILES)
-#if X_REGS == 2
-        multiply_add(&hidden_gradient[s], down[s][w], gradient);
-#else
         multiply_add(&hidden_gradient[s], load_transposed_left_weights(own, MATRIX_DOWN + s * WIDTH_TILES + w), gradient);
-#endif
     }
     add_row_sums(&sums->down_totals, transposed_as_right(slot, GRADIENT + warp_index() % WIDTH_TILES));
     Tile activated[OWN_TILES], up_gradient[OWN_TILES];
@@ -142,7 +130,7 @@ INLINE void save_sums(global uint4* up, const LayerSums* sums) {
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void feed_forward_sums(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global uint4* restrict saved,
     int block) {
-  local uint4 slots[32 * SLOTS * SLOT_TILES];
+  LOCAL_TILES slots[32 * SLOTS * SLOT_TILES];
   DECLARE_STAGE();
   const size_t agent = get_group_id(1);
   const int part = get_group_id(0), warp = warp_index();

@@ -25,10 +25,9 @@ typedef struct GradientJob {
   int gain, bias;                                      // of that norm, among the vectors
   int pitch;                                           // in a part, from one output tile to the next
   int targets;
-  int aligned;  // whether each four columns' targets are a float4, or all negative
 } GradientJob;
 
-// A sum is the gradient of parameter `rows[input] + columns[output]`, unless one is negative. The outputs lie in the
+// A sum is the gradient of parameter `rows[input] + columns[output]`, unless one is negative. All lie in the
 // order of their floats.
 typedef struct JobTargets {
   int rows[16 * JOB_SIDE], columns[16 * JOB_SIDE];

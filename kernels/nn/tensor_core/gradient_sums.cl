@@ -1,6 +1,6 @@
 // One warp's sums over saved records, for each kind of job in gradient_job.h.
 #include "nn/tensor_core/gradient_job.h"
-#include "nn/tensor_core/weights.cl"
+#include "nn/tensor_core/memory.cl"
 
 typedef struct {
   Sums at[JOB_SIDE][JOB_SIDE];  // [input tile][output tile]
@@ -12,10 +12,6 @@ typedef struct {
 #if RING_DEPTH < 1
 #error "weight_gradients needs more local memory"
 #endif
-
-// At the end, a ring holds the sums for one tile of inputs, and then the totals in the order of their floats.
-#define TOTALS_QUAD (32 * STAGE_TILES)
-#define RING_QUADS (RING_DEPTH > 1 ? 32 * RING_DEPTH * STAGE_TILES : TOTALS_QUAD + 4 * JOB_SIDE)
 
 typedef struct {
   local uint4* stages;

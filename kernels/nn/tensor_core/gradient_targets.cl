@@ -1,142 +1,104 @@
-// Writes a job's sums to its parameters' gradients.
+// Writes a job's sums to its parameters' gradients. They leave through the warps' rings, 16 inputs at a time, as rows of
+// 64 outputs. Inputs and outputs lie in the order of their floats there.
 #include "nn/tensor_core/gradient_sums.cl"
 
-// A lane's four columns of one tile of outputs.
+// After the 16 come rows with each output's total, and with each input's target, gain and bias.
+enum { PITCH = 80, TOTALS_ROW = 16, TARGETS_ROW, GAINS_ROW, BIASES_ROW, STAGE_ROWS };
+#define RING_QUADS (RING_DEPTH > 1 ? 32 * RING_DEPTH * STAGE_TILES : STAGE_ROWS * PITCH / 4)
+
+// Entries `lane` and `lane + 32` of each.
 typedef struct {
-  Index targets[4];
-  Columns totals;
-} Outputs;
+  Index rows[2], columns[2], biases[2];
+  Real norm_gains[2], norm_biases[2];
+} OwnTargets;
 
-// Adds up the same quads of `parts` warps' rings, in their order.
-INLINE float4 add_rings(local const uint4* first, int parts) {
-  float4 sum = as_float4(*first);
-  EACH(part, JOB_WARPS)
-    if (part > 0 && part < parts) sum += as_float4(first[RING_QUADS * part]);
-  return sum;
-}
-
-INLINE Outputs load_outputs(global const JobTargets* targets, int n, local const uint4* rings, int parts) {
-  Outputs outputs;
-  EACH_LANE {
-    const int4 places = ((global const int4*)targets->columns)[4 * n + (lane & 3)];
-    const float4 totals = add_rings(rings + TOTALS_QUAD + 4 * n + (lane & 3), parts);
-    OWN(outputs.targets[0]) = places.x, OWN(outputs.targets[1]) = places.y;
-    OWN(outputs.targets[2]) = places.z, OWN(outputs.targets[3]) = places.w;
-    OWN(outputs.totals.at[0]) = totals.x, OWN(outputs.totals.at[1]) = totals.y;
-    OWN(outputs.totals.at[2]) = totals.z, OWN(outputs.totals.at[3]) = totals.w;
-  }
-  return outputs;
-}
-
-// A lane's two rows of one tile of inputs. Where those were a norm's standardised values, its gain and bias apply.
-typedef struct {
-  Index targets[2];
-  Rows gain, bias;
-} Inputs;
-
-INLINE Inputs load_inputs(global const JobTargets* targets, int k, GradientJob job, Packed packed) {
-  Inputs inputs;
-  EACH(row, 2) EACH_LANE OWN(inputs.targets[row]) = targets->rows[16 * k + 8 * row + (lane >> 2)];
-  inputs.gain = rows_of(1.0f), inputs.bias = rows_of(0.0f);
-  if (job.normed) {
-    inputs.gain = load_as_rows(packed, job.gain + min(k, job.input_tiles - 1));
-    inputs.bias = load_as_rows(packed, job.bias + min(k, job.input_tiles - 1));
-  }
-  return inputs;
-}
-
-// Each adds the squares of what it writes.
-INLINE void write_one(global float* gradients, int row, int column, float value, float* squares) {
-  store_if((row | column) >= 0, gradients + (uint)(row + column), value);
-  if ((row | column) >= 0) *squares = fma(value, value, *squares);
-}
-
-PRIMITIVE void write_tile(global float* gradients, Real* squares, Sums sums, const Inputs* inputs,
-                          const Outputs* outputs, GradientJob job) {
-  if (job.normed)
-    EACH(i, 8) {
-      const Real shift = outputs->totals.at[COLUMN_OF(i)] * inputs->bias.at[ROW_OF(i)];
-      sums.at[i] = sums.at[i] * inputs->gain.at[ROW_OF(i)] + shift;
+// `vectors` are the agent's online ones.
+INLINE void load_targets(OwnTargets* own, global const JobTargets* targets, GradientJob job,
+                         global const float* vectors) {
+  EACH(pair, 2) EACH_LANE {
+      const int at = 32 * pair + lane, input = min(at, 16 * job.input_tiles - 1);
+      OWN(own->rows[pair]) = targets->rows[at];
+      OWN(own->columns[pair]) = targets->columns[at];
+      OWN(own->biases[pair]) = targets->biases[at];
+      OWN(own->norm_gains[pair]) = job.normed ? vectors[16 * job.gain + input] : 1.0f;
+      OWN(own->norm_biases[pair]) = job.normed ? vectors[16 * job.bias + input] : 0.0f;
     }
-  EACH_LANE {
-    float own = OWN(*squares);
-    if (job.aligned) {
-      EACH(row, 2) {
-        const int start = OWN(inputs->targets[row]), column = OWN(outputs->targets[0]);
-        const float4 four = OWN_FLOATS(sums, row);
-        store_four_if((start | column) >= 0, gradients + (uint)(start + column), four);
-        const float added = fma(four.x, four.x, fma(four.y, four.y, fma(four.z, four.z, fma(four.w, four.w, own))));
-        own = (start | column) >= 0 ? added : own;
-      }
-    } else {
-      EACH(i, 8)
-        write_one(gradients, OWN(inputs->targets[ROW_OF(i)]), OWN(outputs->targets[COLUMN_OF(i)]), OWN(sums.at[i]), &own);
-    }
-    OWN(*squares) = own;
-  }
 }
 
-INLINE void write_biases(global float* gradients, Real* squares, global const JobTargets* targets,
-                         local const uint4* rings, int parts, bool wanted) {
-  EACH_LANE {
-    const int4 places = wanted && lane < 16 ? ((global const int4*)targets->biases)[lane] : (int4)(-1);
-    const float4 totals = add_rings(rings + TOTALS_QUAD + (lane & 15), parts);
-    float own = OWN(*squares);
-    write_one(gradients, 0, places.x, totals.x, &own), write_one(gradients, 0, places.y, totals.y, &own);
-    write_one(gradients, 0, places.z, totals.z, &own), write_one(gradients, 0, places.w, totals.w, &own);
-    OWN(*squares) = own;
-  }
-}
-
-// Tile n of the sums that `parts` warps have left in their rings.
-PRIMITIVE Sums add_parts(local const uint4* rings, int n, int parts) {
-  Sums sums;
-  EACH(second, 2) EACH_LANE {
-      const float4 four = add_rings(rings + 32 * (2 * n + second) + lane, parts);
-      OWN(sums.at[4 * second]) = four.x, OWN(sums.at[4 * second + 1]) = four.y;
-      OWN(sums.at[4 * second + 2]) = four.z, OWN(sums.at[4 * second + 3]) = four.w;
-    }
-  return sums;
-}
-
-INLINE void stage_totals(local uint4* ring, const JobSums* sums) {
+INLINE void stage_last_rows(local float* stage, const JobSums* sums, const OwnTargets* own) {
   await_lanes();
   EACH(n, JOB_SIDE)
     EACH(row, 2) {
       const Index place = 16 * n + row_float(row);
-      EACH_LANE((local float*)(ring + TOTALS_QUAD))[OWN(place)] = OWN(sums->totals[n].at[row]);
+      EACH_LANE stage[TOTALS_ROW * PITCH + OWN(place)] = OWN(sums->totals[n].at[row]);
+    }
+  EACH(pair, 2) EACH_LANE {
+      stage[TARGETS_ROW * PITCH + 32 * pair + lane] = as_float(OWN(own->rows[pair]));
+      stage[GAINS_ROW * PITCH + 32 * pair + lane] = OWN(own->norm_gains[pair]);
+      stage[BIASES_ROW * PITCH + 32 * pair + lane] = OWN(own->norm_biases[pair]);
     }
 }
 
 // A bit names the tile of inputs. With its number the compiler would index the sums, and so move them out of registers.
-INLINE void stage_sums(local uint4* ring, const JobSums* sums, int bit) {
+INLINE void stage_sums(local float* stage, const JobSums* sums, int bit) {
   EACH(k, JOB_SIDE)
     if (bit >> k & 1)
       EACH(n, JOB_SIDE)
-        EACH(second, 2) store_local_tile(ring, 2 * n + second, half_bits(sums->at[k][n], second));
+        EACH(row, 2) {
+          const Index place = row_float(row) * (PITCH / 4) + (lane_index() & 3);
+          EACH_LANE((local float4*)stage + OWN(place))[4 * n] = OWN_FLOATS(sums->at[k][n], row);
+        }
 }
 
-// Gives the sum of the squares that the warp wrote. The group calls it together. In a split job, warp n adds up the
-// parts of output tile n.
-INLINE Real write_sums(global float* gradients, const JobSums* sums, GradientJob job, global const JobTargets* targets,
-                       local uint4* rings, Packed packed) {
-  const int warp = warp_index(), parts = job.split ? JOB_WARPS : 1;
-  const int first = job.split ? warp : 0, count = job.split ? warp < job.gradient_tiles : job.gradient_tiles;
-  local uint4* own = rings + RING_QUADS * warp;
-  local const uint4* first_ring = job.split ? rings : own;
-  stage_totals(own, sums);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Outputs outputs[JOB_SIDE];
-  EACH(n, JOB_SIDE) outputs[n] = load_outputs(targets, (first + n) % JOB_SIDE, first_ring, parts);
-  Real squares = 0.0f;
-  write_biases(gradients, &squares, targets, first_ring, parts, first == 0);
+// Adds up a value of `parts` rings, in their order.
+INLINE float add_parts(local const float* first, int parts) {
+  float sum = *first;
+  EACH(part, JOB_WARPS)
+    if (part > 0 && part < parts) sum += first[4 * RING_QUADS * part];
+  return sum;
+}
 
-  _Pragma("nounroll") for (int bit = 1; bit < 1 << JOB_SIDE; bit *= 2) {
-    const Inputs inputs = load_inputs(targets, popcount(bit - 1), job, packed);
-    stage_sums(own, sums, bit);
+// Writes `sum` at `row + column` unless either is negative. Gives `squares` plus the square of what it wrote.
+INLINE float write_sum(global float* gradients, int row, int column, float sum, float squares) {
+  store_if((row | column) >= 0, gradients + (uint)(row + column), sum);
+  return (row | column) >= 0 ? fma(sum, sum, squares) : squares;
+}
+
+// Writes 16 / parts of the staged rows, from `first` on. Where the inputs were a norm's standardised values, its gain
+// and bias apply.
+INLINE void write_rows(global float* gradients, Real* squares, const OwnTargets* own, const Real totals[2],
+                       local const float* stage, int k, int first, int parts) {
+  EACH_LANE PIPELINE(i, 16 / parts) {
+    local const float* input = stage + 16 * k + first + i;
+    EACH(pair, 2) {
+      const float sum = fma(add_parts(stage + (first + i) * PITCH + 32 * pair + lane, parts), input[GAINS_ROW * PITCH],
+                            OWN(totals[pair]) * input[BIASES_ROW * PITCH]);
+      OWN(*squares) = write_sum(gradients, as_int(input[TARGETS_ROW * PITCH]), OWN(own->columns[pair]), sum, OWN(*squares));
+    }
+  }
+}
+
+// Gives the sum of the squares that the warp wrote. The group calls it together.
+INLINE Real write_sums(global float* gradients, const JobSums* sums, GradientJob job, const OwnTargets* own,
+                       local float* rings) {
+  const int warp = warp_index();
+  local float* stage = rings + 4 * RING_QUADS * warp;
+  stage_last_rows(stage, sums, own);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Real totals[2], squares = 0.0f;
+  EACH(pair, 2) EACH_LANE {
+      const int at = TOTALS_ROW * PITCH + 32 * pair + lane;
+      OWN(totals[pair]) = job.split ? add_parts(rings + at, JOB_WARPS) : stage[at];
+      OWN(squares) = write_sum(gradients, job.split ? -warp : 0, OWN(own->biases[pair]), OWN(totals[pair]), OWN(squares));
+    }
+  _Pragma("nounroll") for (int bit = 1; bit < 1 << (job.split ? job.input_tiles : JOB_SIDE); bit *= 2) {
+    stage_sums(stage, sums, bit);
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH(n, JOB_SIDE)
-      if (n < count) write_tile(gradients, &squares, add_parts(first_ring, first + n, n == 0 ? parts : 1), &inputs, &outputs[n], job);
+    if (job.split) {
+      write_rows(gradients, &squares, own, totals, rings, popcount(bit - 1), 16 / JOB_WARPS * warp, JOB_WARPS);
+    } else {
+      write_rows(gradients, &squares, own, totals, stage, popcount(bit - 1), 0, 1);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   EACH(turn, 5) squares += exchange(squares, 1 << turn);

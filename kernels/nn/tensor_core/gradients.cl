@@ -6,15 +6,15 @@
 // `squares` is [agents][SQUARES], one for each warp. With `states`, the launch also starts the optimizer's update.
 kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void weight_gradients(
     global const GradientJob* restrict jobs, global const JobTargets* restrict targets,
-    global const uint4* restrict matrices, global const uint4* restrict vectors, global const uint4* restrict saved,
+    global const float* restrict vectors, global const uint4* restrict saved,
     global float* restrict gradients, global float* restrict squares, global const OptimizerSettings* settings,
     global OptimizerState* states) {
-  local uint4 rings[JOB_WARPS * RING_QUADS];
+  LOCAL_TILES rings[JOB_WARPS * RING_QUADS];
   const int warp = warp_index(), place = get_group_id(0) * JOB_WARPS + warp;
   const GradientJob job = jobs[place];
   const size_t agent = get_group_id(1);
-  const Packed packed = packed_for(matrices, vectors, agent, 0);
-  prefetch_tiles((global const uint4*)(targets + job.targets), 2);
+  OwnTargets own;
+  load_targets(&own, targets + job.targets, job, vectors + 2 * agent * VECTOR_TILES * 16);
 
   // The last warp is the likeliest to be spare.
   if (states && get_global_id(0) == get_global_size(0) - 1) count_update(settings + agent, states + agent, 1);
@@ -36,6 +36,6 @@ kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void 
     load_sums(&sums, job, records);
   }
 
-  const Real own = write_sums(gradients + agent * PARAMETERS, &sums, job, targets + job.targets, rings, packed);
-  EACH_LANE if (lane == 0) squares[agent * SQUARES + place] = OWN(own);
+  const Real sum = write_sums(gradients + agent * PARAMETERS, &sums, job, &own, (local float*)rings);
+  EACH_LANE if (lane == 0) squares[agent * SQUARES + place] = OWN(sum);
 }

@@ -11,8 +11,8 @@
 #define ONLINE_GROUPS ((ONLINE_ROWS + GROUP_ROWS - 1) / GROUP_ROWS)
 
 #define DECLARE_PANELS()                                                                  \
-  local uint4 narrow[32 * PANEL_ROWS * NARROW_TILES], wide[32 * PANEL_ROWS * WIDE_TILES]; \
-  local uint4 encoding[32 * PANEL_ROWS * ENCODING_TILES];                                 \
+  LOCAL_TILES narrow[32 * PANEL_ROWS * NARROW_TILES], wide[32 * PANEL_ROWS * WIDE_TILES]; \
+  LOCAL_TILES encoding[32 * PANEL_ROWS * ENCODING_TILES];                                 \
   const Panels panels = {narrow, wide, encoding}
 
 // `first` is where the agent's records of this kind start.

@@ -100,11 +100,6 @@ INLINE void store_if(int wanted, global float* address, float value) {
                    "f"(value));
 }
 
-INLINE void store_four_if(int wanted, global float* address, float4 four) {
-  __asm__ volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; @p st.global.v4.f32 [%1], {%2,%3,%4,%5}; }" ::"r"(wanted),
-                   "l"(address), "f"(four.x), "f"(four.y), "f"(four.z), "f"(four.w));
-}
-
 // Asks for `count` tiles to be brought into the L2 cache. They need not exist.
 INLINE void prefetch_tiles(global const uint4* first, int count) {
   for (int line = get_local_id(0) & 31; line < 4 * count; line += 32) {

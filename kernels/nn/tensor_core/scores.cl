@@ -6,7 +6,7 @@
 #if SAMPLE_WARPS > 1
 typedef local uint4* SharedTiles;
 #define DECLARE_SHARED(name, tiles)              \
-  local uint4 all_shared[WINDOWS][32 * (tiles)]; \
+  LOCAL_TILES all_shared[WINDOWS][32 * (tiles)]; \
   SharedTiles name = all_shared[warp_index() / SAMPLE_WARPS % WINDOWS]
 #define put_shared store_local_tile
 #define get_shared load_local_tile

@@ -175,7 +175,7 @@ class TensorCoreEngine : public Engine {
   void add_gradients(Plan& plan, const Optimizer::Buffers& optimizer) const {
     plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}),
              "weight_gradients", warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
-             {jobs_, targets_, matrices_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
+             {jobs_, targets_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
               optimizer.states});
   }
 

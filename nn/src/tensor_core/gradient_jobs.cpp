@@ -14,19 +14,11 @@ JobTargets targets_of(const Axis& rows, int input_tile, const Axis& columns, con
   const auto entry = [](const Axis& axis, int at) { return at < static_cast<int>(axis.size()) ? axis[at] : -1; };
   JobTargets targets{};
   for (int i = 0; i < 16 * JOB_SIDE; ++i) {
-    targets.rows[i] = entry(rows, 16 * input_tile + i);
+    targets.rows[i] = entry(rows, 16 * input_tile + position_of(i));
     targets.columns[i] = entry(columns, 16 * output_tile + position_of(i));
     targets.biases[i] = entry(biases, 16 * output_tile + position_of(i));
   }
   return targets;
-}
-
-bool are_aligned(const JobTargets& targets) {
-  for (int i = 0; i < 16 * JOB_SIDE; ++i) {
-    const int first = targets.columns[i / 4 * 4];
-    if (targets.columns[i] != (first < 0 ? -1 : first / 4 * 4 + i % 4) || targets.rows[i] % 4 > 0) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -41,7 +33,6 @@ void GradientJobs::add(GradientJob job, const Records& records, const JobTargets
   job.rows = records.count;
   job.split = records.count >= least_split_records ? 1 : 0;
   job.targets = static_cast<int>(targets_.size());
-  job.aligned = are_aligned(targets) ? 1 : 0;
   jobs_.push_back(job);
   targets_.push_back(targets);
 }

@@ -11,6 +11,7 @@ namespace {
 using kernels::ceil_div;
 
 constexpr std::size_t tile_bytes = 512;
+constexpr std::size_t line_bytes = 128;  // the driver keeps the first line of local memory
 
 /// As many as the registers allow.
 int most_trunk_warps(const Layout& layout, bool backward) {
@@ -74,7 +75,7 @@ FeedForwardTiling feed_forward_tiling(const Layout& layout, std::size_t agents, 
   const FusedShape& shape = layout.shape;
   const bool fits = shape.blocks > 1 && shape.width_tiles <= 4 && shape.hidden_tiles % 2 == 0;
   // An agent has JOB_WARPS groups, each alone on its compute unit.
-  const bool busy = 5 * JOB_WARPS * agents >= 2 * units;
+  const bool busy = 5 * JOB_WARPS * agents >= 3 * units;
   if (!fits || !busy || layout.windows.count < least_split_records) return {};
   const std::size_t slot_bytes = tile_bytes * (3 * shape.width_tiles + shape.hidden_tiles);
   const std::size_t slots = std::min<std::size_t>(shape.hidden_tiles / 2, budget / slot_bytes);
@@ -97,6 +98,7 @@ int trunk_tiles(const Layout& layout, bool takes_one_block) {
 
 Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compute_units, std::size_t budget) {
   const std::size_t units = std::max<std::size_t>(compute_units, 1);
+  budget -= std::min(budget, line_bytes);
   Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
                 .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
                 .ring_depth = ring_depth(layout.shape, budget),
