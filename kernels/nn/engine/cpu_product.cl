@@ -28,8 +28,9 @@ INLINE Product plain_product(global const float* a, global const float* b, globa
 #define EACH_TILE_VECTOR UNROLL for (int v = 0; v < 4; ++v) if (v < vectors)
 
 // The tile's rows from `rows` on repeat the last one and are not stored, and its last vector has `count` columns.
+// If it `copies`, what it reads of b goes to `copy`, row after row.
 INLINE void product_tile(const int tile_rows, const int vectors, int rows, int count, const Product* p, long row,
-                         long column, global const float* b, long b_row) {
+                         long column, global const float* b, long b_row, const bool copies, global float* copy) {
   const long c_row = p->c_row, a_step = p->a_step;
   global const float* a[6];
   lanes sums[6][4];
@@ -46,6 +47,10 @@ INLINE void product_tile(const int tile_rows, const int vectors, int rows, int c
   ROLLED for (long k = p->depth; k > 0; --k, at += a_step, b += b_row) {
     lanes right[4];
     EACH_TILE_VECTOR right[v] = load_lanes(b + v * LANES);
+    if (copies) {
+      EACH_TILE_VECTOR store_lanes(right[v], copy + v * LANES);
+      copy += vectors * LANES;
+    }
     EACH_TILE_ROW {
       const lanes left = a[r][at];
       EACH_TILE_VECTOR sums[r][v] = left * right[v] + sums[r][v];
@@ -74,21 +79,20 @@ INLINE void product_tile(const int tile_rows, const int vectors, int rows, int c
 INLINE void product_panel(const int vectors, const Product* p, long column, global float* packed) {
   global const float* b = p->b + column;
   long b_row = p->b_row, row = 0;
-  // Rows of b that lie a power of two apart would evict each other from the cache.
+  // Rows of b that lie a power of two apart would evict each other from the cache, so the first tile packs them.
   if (p->rows > 18 && b_row > 2 * vectors * LANES) {
-    ROLLED for (long k = 0; k < p->depth; ++k) {
-      EACH_TILE_VECTOR store_lanes(load_lanes(b + k * b_row + v * LANES), packed + (vectors * k + v) * LANES);
-    }
+    row = vectors == 2 ? 6 : 4;
+    product_tile(vectors == 2 ? 6 : 4, vectors, row, LANES, p, 0, column, b, b_row, true, packed);
     b = packed;
     b_row = vectors * LANES;
   }
   ROLLED for (; vectors == 2 && (p->rows - row > 8 || p->rows - row == 6); row += 6) {
     if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
-    product_tile(6, vectors, 6, LANES, p, row, column, b, b_row);
+    product_tile(6, vectors, 6, LANES, p, row, column, b, b_row, false, 0);
   }
   ROLLED for (; row < p->rows; row += 4) {
     if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
-    product_tile(4, vectors, p->rows - row, LANES, p, row, column, b, b_row);
+    product_tile(4, vectors, p->rows - row, LANES, p, row, column, b, b_row, false, 0);
   }
 }
 
@@ -122,7 +126,7 @@ OUTLINE void product_edge(const Product* restrict p, long column, global float* 
     store_lanes(load_part_lanes(p->b + at, end - at), packed + k * LANES);
   }
   ROLLED for (long row = 0; row < p->rows; row += 6) {
-    product_tile(6, 1, p->rows - row, p->columns - column, p, row, column, packed, LANES);
+    product_tile(6, 1, p->rows - row, p->columns - column, p, row, column, packed, LANES, false, 0);
   }
 }
 

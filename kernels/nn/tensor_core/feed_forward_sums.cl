@@ -74,7 +74,8 @@ INLINE void add_records(LayerSums* sums, local uint4* slots, int count, Packed b
     EACH(w, WIDTH_TILES) {
       const Tile gradient = as_right(slot, GRADIENT + w);
       EACH(s, OWN_TILES)
-        multiply_add(&hidden_gradient[s], load_transposed_left_weights(own, MATRIX_DOWN + s * WIDTH_TILES + w), gradient);
+        multiply_add(&hidden_gradient[s], load_transposed_left_weights(own, MATRIX_DOWN + s * WIDTH_TILES + w),
+                     gradient);
     }
     add_row_sums(&sums->down_totals, transposed_as_right(slot, GRADIENT + warp_index() % WIDTH_TILES));
     Tile activated[OWN_TILES], up_gradient[OWN_TILES];
@@ -160,5 +161,6 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void feed
     if (record.wanted) finish_record(slot, weights, record, next);
     record = next;
   }
-  save_sums(saved + 32 * (agent * AGENT_SAVED_TILES + PART_RECORDS + (block * JOB_WARPS + part) * PART_RECORD_TILES), &sums);
+  save_sums(saved + 32 * (agent * AGENT_SAVED_TILES + PART_RECORDS + (block * JOB_WARPS + part) * PART_RECORD_TILES),
+            &sums);
 }

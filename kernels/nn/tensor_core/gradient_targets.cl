@@ -1,5 +1,5 @@
-// Writes a job's sums to its parameters' gradients. They leave through the warps' rings, 16 inputs at a time, as rows of
-// 64 outputs. Inputs and outputs lie in the order of their floats there.
+// Writes a job's sums to its parameters' gradients. They leave through the warps' rings, 16 inputs at a time, as rows
+// of 64 outputs. Inputs and outputs lie in the order of their floats there.
 #include "nn/tensor_core/gradient_sums.cl"
 
 // After the 16 come rows with each output's total, and with each input's target, gain and bias.
@@ -73,7 +73,8 @@ INLINE void write_rows(global float* gradients, Real* squares, const OwnTargets*
     EACH(pair, 2) {
       const float sum = fma(add_parts(stage + (first + i) * PITCH + 32 * pair + lane, parts), input[GAINS_ROW * PITCH],
                             OWN(totals[pair]) * input[BIASES_ROW * PITCH]);
-      OWN(*squares) = write_sum(gradients, as_int(input[TARGETS_ROW * PITCH]), OWN(own->columns[pair]), sum, OWN(*squares));
+      OWN(*squares) =
+          write_sum(gradients, as_int(input[TARGETS_ROW * PITCH]), OWN(own->columns[pair]), sum, OWN(*squares));
     }
   }
 }
@@ -89,7 +90,8 @@ INLINE Real write_sums(global float* gradients, const JobSums* sums, GradientJob
   EACH(pair, 2) EACH_LANE {
       const int at = TOTALS_ROW * PITCH + 32 * pair + lane;
       OWN(totals[pair]) = job.split ? add_parts(rings + at, JOB_WARPS) : stage[at];
-      OWN(squares) = write_sum(gradients, job.split ? -warp : 0, OWN(own->biases[pair]), OWN(totals[pair]), OWN(squares));
+      OWN(squares) =
+          write_sum(gradients, job.split ? -warp : 0, OWN(own->biases[pair]), OWN(totals[pair]), OWN(squares));
     }
   _Pragma("nounroll") for (int bit = 1; bit < 1 << (job.split ? job.input_tiles : JOB_SIDE); bit *= 2) {
     stage_sums(stage, sums, bit);

@@ -6,9 +6,8 @@
 // `squares` is [agents][SQUARES], one for each warp. With `states`, the launch also starts the optimizer's update.
 kernel __attribute__((reqd_work_group_size(JOB_WARPS * WARP_ITEMS, 1, 1))) void weight_gradients(
     global const GradientJob* restrict jobs, global const JobTargets* restrict targets,
-    global const float* restrict vectors, global const uint4* restrict saved,
-    global float* restrict gradients, global float* restrict squares, global const OptimizerSettings* settings,
-    global OptimizerState* states) {
+    global const float* restrict vectors, global const uint4* restrict saved, global float* restrict gradients,
+    global float* restrict squares, global const OptimizerSettings* settings, global OptimizerState* states) {
   LOCAL_TILES rings[JOB_WARPS * RING_QUADS];
   const int warp = warp_index(), place = get_group_id(0) * JOB_WARPS + warp;
   const GradientJob job = jobs[place];

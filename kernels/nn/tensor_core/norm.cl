@@ -94,7 +94,8 @@ INLINE void save_norm_sums(Record record, const Sums gradient[WIDTH_TILES], cons
 }
 
 // Adds to `gradient` what comes back through a norm whose output has the gradient `branch`, which it overwrites.
-PRIMITIVE void normalise_backward(RoundedStream* gradient, Stream* branch, const SavedNorm* saved, Packed packed, int vector, Record record) {
+PRIMITIVE void normalise_backward(RoundedStream* gradient, Stream* branch, const SavedNorm* saved, Packed packed,
+                                  int vector, Record record) {
   EACH(m, ROW_TILES) {
     Sums standardised[WIDTH_TILES];
     EACH(w, WIDTH_TILES) standardised[w] = widened(saved->standardised.at[m][w]);

@@ -1,5 +1,5 @@
-// The trunk's backward pass, on the trained rows. With SAVES_HIDDEN one launch takes all of it. Otherwise a launch takes
-// one block's attention, the last block's with FROM_LAST, and feed_forward_sums.cl runs between them.
+// The trunk's backward pass, on the trained rows. With SAVES_HIDDEN one launch takes all of it. Otherwise a launch
+// takes one block's attention, the last block's with FROM_LAST, and feed_forward_sums.cl runs between them.
 #include "nn/tensor_core/attention_backward.cl"
 #include "nn/tensor_core/trunk.cl"
 
@@ -33,7 +33,8 @@ INLINE void one_attention_backward(RoundedStream* gradient, int row, int block, 
                                    SharedTiles shared) {
   RoundedStream rest;
   load_stream(gradient, own, SAVED_BEFORE_FEED_FORWARD);
-  if (DROPOUT) rest = enter_branch(gradient, window_mask(packed, ATTENTION_MASK(block), row), own, SAVED_OUTPUT_GRADIENT);
+  if (DROPOUT)
+    rest = enter_branch(gradient, window_mask(packed, ATTENTION_MASK(block), row), own, SAVED_OUTPUT_GRADIENT);
   attend_backward(gradient, block_weights(packed, block), own, shared);
   add_rest(gradient, &rest);
 }

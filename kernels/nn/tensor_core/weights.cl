@@ -26,7 +26,7 @@ INLINE Packed packed_from(Packed packed, int matrix, int vector) {
 #if STAGED_TILES
 
 #define DECLARE_STAGE() LOCAL_TILES staged_matrices[32 * STAGED_TILES], staged_vectors[4 * VECTOR_TILES]
-#define USE_WEIGHTS(agent, frozen, first, changed)                                                                  \
+#define USE_WEIGHTS(agent, frozen, first, changed)                                                              \
   if (changed) stage_weights(staged_matrices, staged_vectors, matrices + 32 * (first), vectors, agent, frozen); \
   const Packed packed = {staged_matrices, staged_vectors, -(first)}
 

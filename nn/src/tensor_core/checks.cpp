@@ -144,7 +144,8 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
     checks.push_back({"tensor-core " + name + ": the same within 48 KiB",
                       kernels::relative_error(within(least_local_budget).gradients, found.gradients), 0});
     // A large population's tiling is that of a few agents on a few compute units.
-    const Tiling crowded = choose_tiling(lay_out(spec, inputs.batch.rows), inputs.batch, 8, device.info().local_memory_bytes);
+    const Tiling crowded =
+        choose_tiling(lay_out(spec, inputs.batch.rows), inputs.batch, 8, device.info().local_memory_bytes);
     const auto engine = tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, crowded);
     checks.push_back({"tensor-core " + name + ": the same in a crowd",
                       kernels::relative_error(run_passes(device, inputs, *engine).gradients, found.gradients), 0});

@@ -173,10 +173,9 @@ class TensorCoreEngine : public Engine {
 
   /// With an optimizer's buffers, the launch also starts its update.
   void add_gradients(Plan& plan, const Optimizer::Buffers& optimizer) const {
-    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}),
-             "weight_gradients", warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
-             {jobs_, targets_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings,
-              optimizer.states});
+    plan.add(program("gradients.cl", {{"RING_DEPTH", tiling_.ring_depth}}), "weight_gradients",
+             warp_grid(jobs_.size() / JOB_WARPS, JOB_WARPS),
+             {jobs_, targets_, vectors_, saved_, weights_.gradients, squares_, optimizer.settings, optimizer.states});
   }
 
   kernels::Grid strip_grid() const { return {{sources_.size() / 1024, batch_.agents}, {256}}; }
@@ -247,7 +246,8 @@ void require_instructions(const Device& device) {
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
                                     const Weights& weights, const Tiling& tiling) {
-  return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows, tiling.saves_hidden()), batch, weights, tiling);
+  return std::make_unique<TensorCoreEngine>(device, lay_out(spec, batch.rows, tiling.saves_hidden()), batch, weights,
+                                            tiling);
 }
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,

@@ -74,7 +74,8 @@ void GradientJobs::add_norm(int gain, int bias, int width_tiles, const Records& 
     Axis columns;
     for (int w = first; w < std::min(first + 4, width_tiles); ++w)
       columns.insert(columns.end(), {gain + 16 * w, bias + 16 * w});
-    add({.kind = JOB_NORM, .inputs = sums + first / 4, .input_tiles = 1, .gradient_tiles = 1}, records, targets_of(plain_axis(16), 0, columns, {}, 0));
+    add({.kind = JOB_NORM, .inputs = sums + first / 4, .input_tiles = 1, .gradient_tiles = 1}, records,
+        targets_of(plain_axis(16), 0, columns, {}, 0));
   }
 }
 

@@ -374,6 +374,8 @@ class LayoutBuilder {
 
 }  // namespace
 
-Layout lay_out(const NetworkSpec& spec, const RowCounts& rows, bool saves_hidden) { return LayoutBuilder(spec, rows, saves_hidden).build(); }
+Layout lay_out(const NetworkSpec& spec, const RowCounts& rows, bool saves_hidden) {
+  return LayoutBuilder(spec, rows, saves_hidden).build();
+}
 
 }  // namespace barq::nn::tensor_core

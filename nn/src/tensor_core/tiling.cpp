@@ -102,7 +102,7 @@ Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compu
   Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
                 .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
                 .ring_depth = ring_depth(layout.shape, budget),
-.feed_forward = feed_forward_tiling(layout, batch.agents, units, budget)};
+                .feed_forward = feed_forward_tiling(layout, batch.agents, units, budget)};
   if (layout.shape.blocks > 0) {
     tiling.forward = trunk_tiling(layout, batch, false, trunk_tiles(layout, false), units, budget);
     tiling.backward = trunk_tiling(layout, batch, true, trunk_tiles(layout, !tiling.saves_hidden()), units, budget);
