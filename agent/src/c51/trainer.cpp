@@ -37,13 +37,19 @@ nn::Weights starting_weights(const kernels::Device& device, const nn::ParameterL
   const std::size_t count = specs.size() * layout.size();
   nn::Weights weights{{device, count}, {device, count}, {device, count}};
   std::mutex writing;
-  base::parallel_for(device.is_dry_run() ? 0 : specs.size(), [&](std::size_t agent) {
-    const AgentSpec& spec = specs[agent];
-    std::vector<float> own = spec.initial_weights.empty() ? layout.initial_weights(spec.seed) : spec.initial_weights;
-    layout.reseed(own, spec.seed);
-    calm_output_layer(own, layout, head, supports[agent]);
-    const std::scoped_lock lock(writing);
-    weights.online.write(own, agent * layout.size());
+  // The trials of a study share their seeds, so the first agent with a seed draws for all.
+  base::parallel_for(device.is_dry_run() ? 0 : specs.size(), [&](std::size_t first) {
+    const std::uint64_t seed = specs[first].seed;
+    if (std::ranges::count(specs.first(first), seed, &AgentSpec::seed) > 0) return;
+    const std::vector<float> drawn = layout.initial_weights(seed);
+    for (std::size_t agent = first; agent < specs.size(); ++agent) {
+      if (specs[agent].seed != seed) continue;
+      std::vector<float> own = specs[agent].initial_weights.empty() ? drawn : specs[agent].initial_weights;
+      layout.reseed(own, seed);
+      calm_output_layer(own, layout, head, supports[agent]);
+      const std::scoped_lock lock(writing);
+      weights.online.write(own, agent * layout.size());
+    }
   });
   weights.frozen.copy_from(weights.online);
   return weights;
