@@ -39,27 +39,6 @@ INLINE RowStarts tile_rows(RowRange rows, int m, int stride) {
   return rows_between(rows.first + 16 * m, rows.end, stride);
 }
 
-// The rows of `count` floats that a warp reads for its group. A negative start is a row that is not there.
-#define WARP_ROWS (16 * PANEL_ROWS / WARPS)
-typedef struct {
-  global const float* values;
-  int starts[WARP_ROWS], count;
-} FloatRows;
-
-INLINE void find_rows(FloatRows* found, global const float* values, RowRange rows, int stride, int count) {
-  const int first = rows.first + warp_index() * WARP_ROWS;
-  found->values = values, found->count = count;
-  EACH(i, WARP_ROWS) found->starts[i] = first + i < rows.end ? (first + i) * stride : -1;
-}
-
-// Such rows pass through `wide` in parts. There they lie row by row in bf16, padded to spread over the banks.
-#define PART_TILES ((WIDE_TILES - 1) / 4 * 4)
-#define PART_PITCH (2 * PART_TILES + 1)
-
-INLINE Tile part_tile(Panel wide, int k, int m) {
-  return load_matrices_from(wide, 16 * m * PART_PITCH + 2 * k, (lane_index() & 15) * PART_PITCH + (lane_index() >> 4));
-}
-
 INLINE Tile panel_tile(Panel panel, int k, int m) { return load_local_tile(panel, k * PANEL_ROWS + m); }
 INLINE void put_tile(Panel panel, int k, int m, Tile tile) { store_local_tile(panel, k * PANEL_ROWS + m, tile); }
 
@@ -97,79 +76,34 @@ INLINE PanelSums first_sums(Dense layer, int direction, int to, Packed packed) {
   return sums;
 }
 
+// The weights between that tile and tile `from` of the other side.
+INLINE Tile weights_between(Dense layer, int direction, int from, int to, Packed packed) {
+  const int place = direction == FORWARD ? from * layer.outputs + to : to * layer.outputs + from;
+  return load_weights(packed, layer.matrix + place);
+}
+
+INLINE Tile facing(Tile weights, int direction) { return direction == FORWARD ? weights : transposed(weights); }
+INLINE int source_tiles(Dense layer, int direction) { return direction == FORWARD ? layer.inputs : layer.outputs; }
+
 // Weight tiles whose loads start together.
 #define WEIGHT_BATCH 8
 
-// Adds what comes from tiles `first` and on, `count` of which lie in `from`, as tiles or as a part.
-INLINE void add_products(PanelSums* sums, Panel from, bool is_part, int first, int count, Dense layer, int direction,
-                         int to, Packed packed) {
-  const int step = direction == FORWARD ? layer.outputs : 1;
-  packed = packed_from(packed, layer.matrix + first * step + (direction == FORWARD ? to : to * layer.outputs), 0);
+INLINE void add_products(PanelSums* sums, Panel from, Dense layer, int direction, int to, Packed packed) {
+  const int count = source_tiles(layer, direction);
   LOOP(batch, (count + WEIGHT_BATCH - 1) / WEIGHT_BATCH) {
     const int start = batch * WEIGHT_BATCH;
     Tile weights[WEIGHT_BATCH];
-    EACH(k, WEIGHT_BATCH) weights[k] = load_weights(packed, min(start + k, count - 1) * step);
+    EACH(k, WEIGHT_BATCH) weights[k] = weights_between(layer, direction, min(start + k, count - 1), to, packed);
     EACH(k, WEIGHT_BATCH)
       if (start + k < count) {
-        const Tile right = direction == FORWARD ? weights[k] : transposed(weights[k]);
-        EACH(m, PANEL_ROWS)
-          multiply_add(&sums->at[m], is_part ? part_tile(from, start + k, m) : panel_tile(from, start + k, m), right);
+        const Tile right = facing(weights[k], direction);
+        EACH(m, PANEL_ROWS) multiply_add(&sums->at[m], panel_tile(from, start + k, m), right);
       }
   }
 }
 
 INLINE PanelSums through_layer(Panel from, Dense layer, int direction, int to, Packed packed) {
   PanelSums sums = first_sums(layer, direction, to, packed);
-  add_products(&sums, from, false, 0, direction == FORWARD ? layer.inputs : layer.outputs, layer, direction, to,
-               packed);
-  return sums;
-}
-
-// Runs whose reads start together.
-#define RUN_BATCH (PANEL_ROWS > 4 ? 1 : 2)
-
-// Reads `tiles` of each row from tile `first` on, a run of 64 neighbouring floats at a time. Columns past the row's end
-// repeat a real one, and meet only zero weights.
-INLINE void read_part(const FloatRows* rows, Panel wide, int first, int tiles) {
-  local uint* words = (local uint*)(wide + warp_index() * WARP_ROWS * PART_PITCH);
-  const bool even = rows->count % 2 == 0;
-  LOOP(batch, (tiles + 4 * RUN_BATCH - 1) / (4 * RUN_BATCH)) {
-    Real lows[RUN_BATCH][WARP_ROWS], highs[RUN_BATCH][WARP_ROWS];
-    EACH(run, RUN_BATCH)
-      if (4 * run < tiles)
-        EACH(i, WARP_ROWS) EACH_LANE {
-            const int column = min(16 * first + 64 * (batch * RUN_BATCH + run) + 2 * lane, rows->count - 1 - even);
-            global const float* from = rows->values + (max(rows->starts[i], 0) + column);
-            OWN(lows[run][i]) = from[0], OWN(highs[run][i]) = from[even || column + 1 < rows->count];
-          }
-    EACH(run, RUN_BATCH)
-      if (4 * run < tiles && 4 * (batch * RUN_BATCH + run) < PART_TILES)
-        EACH(i, WARP_ROWS) {
-          const Word pairs = rows->starts[i] < 0 ? (Word)0u : round_pair(lows[run][i], highs[run][i]);
-          EACH_LANE words[4 * i * PART_PITCH + 32 * (batch * RUN_BATCH + run) + (lane & 24) + (lane & 7) / 2 +
-                          4 * (lane & 1)] = OWN(pairs);
-        }
-  }
-}
-
-// The same from rows of any length, which pass through `wide` and are saved. The group calls it together, once for each
-// turn; a warp's tile is `turn * WARPS + warp_index()`, and may lie past the last.
-#define TURNS(tiles) (((tiles) + WARPS - 1) / WARPS)
-INLINE PanelSums stream_through_layer(const FloatRows* rows, Panel wide, Dense layer, int direction, int turn,
-                                      Packed packed, Records records) {
-  const int tiles = direction == FORWARD ? layer.inputs : layer.outputs, results = layer.inputs + layer.outputs - tiles;
-  const int place = direction == FORWARD ? layer.saved_input : layer.saved_gradient, to = turn * WARPS + warp_index();
-  if (turn > 0) records.count = 0;
-  PanelSums sums = first_sums(layer, direction, min(to, results - 1), packed);
-  LOOP(part, (tiles + PART_TILES - 1) / PART_TILES) {
-    const int first = part * PART_TILES, count = min(tiles - first, PART_TILES);
-    read_part(rows, wide, first, min(tiles, PART_TILES));
-    await_group();
-    if (to < results) add_products(&sums, wide, true, first, count, layer, direction, to, packed);
-    if (records.count > 0)
-      EACH_OWN_TILE(k, count)
-        EACH(m, PANEL_ROWS) save_tile(records, place + first + k, m, part_tile(wide, k, m));
-    await_group();
-  }
+  add_products(&sums, from, layer, direction, to, packed);
   return sums;
 }

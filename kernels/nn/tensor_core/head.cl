@@ -1,5 +1,6 @@
 // The head, and the part of the encoder that has one row a window. HEAD_LAYERS lists the head's HEAD_COUNT layers.
 // Online and frozen rows have work-groups of their own.
+#include "nn/tensor_core/float_rows.cl"
 #include "nn/tensor_core/relu.cl"
 #if BLOCKS > 0
 #include "nn/tensor_core/trunk_end.cl"
@@ -110,7 +111,7 @@ kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void head
     EACH_OWN_TILE(w, WIDTH_TILES) {
       PanelSums sums;
       EACH(m, PANEL_ROWS) sums.at[m] = variant == 0 ? zero_sums() : panel_sums(panels.encoding, w, m);
-      add_products(&sums, gradient, false, 0, first.outputs, first, BACKWARD, w, packed);
+      add_products(&sums, gradient, first, BACKWARD, w, packed);
       put_sums(panels.encoding, w, &sums);
     }
     save_panel(records, first.saved_gradient, gradient, first.outputs);

@@ -1,4 +1,5 @@
 // The mlp encoder, for head.cl. MLP_LAYERS lists its MLP_COUNT layers.
+#include "nn/tensor_core/float_rows.cl"
 #include "nn/tensor_core/relu.cl"
 
 INLINE void encode(Panels panels, global const float* series, global const int* window_ends, size_t agent,

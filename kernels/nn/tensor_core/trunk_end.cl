@@ -1,7 +1,7 @@
 // The attention encoder after the trunk, for head.cl: the last block's output layer and feed-forward, and the final
 // norm, on one row a window. Warp m keeps the stream of row tile m, and all warps share the layers.
-#include "nn/tensor_core/dense.cl"
 #include "nn/tensor_core/dropout.cl"
+#include "nn/tensor_core/float_rows.cl"
 #include "nn/tensor_core/gelu.cl"
 #include "nn/tensor_core/norm.cl"
 

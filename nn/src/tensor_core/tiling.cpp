@@ -86,10 +86,10 @@ FeedForwardTiling feed_forward_tiling(const Layout& layout, std::size_t agents, 
 }  // namespace
 
 // Sums in fp32 take two tiles each, the outputs leave through 16 tiles of either panel, and rows of floats enter
-// through the wide one, 16 tiles and their padding at a time.
+// through the wide one, where two runs and their padding take 9.
 PanelSizes::PanelSizes(const FusedShape& shape, int rows, bool backward)
     : narrow(std::max({shape.dense_tiles, shape.blocks > 0 ? 2 * shape.width_tiles : 0, (15 + rows) / rows})),
-      wide(std::max({shape.dense_tiles, shape.hidden_tiles, 17})),
+      wide(std::max({shape.dense_tiles, shape.hidden_tiles, (15 + rows) / rows, 9})),
       encoding(shape.width_tiles + (backward ? shape.width_tiles : shape.side_tiles)) {}
 
 int trunk_tiles(const Layout& layout, bool takes_one_block) {
