@@ -41,9 +41,10 @@ nn::Weights starting_weights(const kernels::Device& device, const nn::ParameterL
   base::parallel_for(device.is_dry_run() ? 0 : specs.size(), [&](std::size_t first) {
     const std::uint64_t seed = specs[first].seed;
     if (std::ranges::count(specs.first(first), seed, &AgentSpec::seed) > 0) return;
-    const std::vector<float> drawn = layout.initial_weights(seed);
+    std::vector<float> drawn;
     for (std::size_t agent = first; agent < specs.size(); ++agent) {
       if (specs[agent].seed != seed) continue;
+      if (drawn.empty() && specs[agent].initial_weights.empty()) drawn = layout.initial_weights(seed);
       std::vector<float> own = specs[agent].initial_weights.empty() ? drawn : specs[agent].initial_weights;
       layout.reseed(own, seed);
       calm_output_layer(own, layout, head, supports[agent]);

@@ -82,6 +82,7 @@ INLINE void product_panel(const int vectors, const Product* p, long column, glob
   // Rows of b that lie a power of two apart would evict each other from the cache, so the first tile packs them.
   if (p->rows > 18 && b_row > 2 * vectors * LANES) {
     row = vectors == 2 ? 6 : 4;
+    if (p->ahead) fetch_lines(p->ahead, p->ahead->lines_a_tile);
     product_tile(vectors == 2 ? 6 : 4, vectors, row, LANES, p, 0, column, b, b_row, true, packed);
     b = packed;
     b_row = vectors * LANES;

@@ -1,4 +1,4 @@
-// A block's feed-forward branch, 16 hidden units at a time, so that the hidden layer never leaves the registers.
+// A block's feed-forward branch, 16 hidden units at a time, so that going forward they never leave the registers.
 #include "nn/tensor_core/gelu.cl"
 #include "nn/tensor_core/norm.cl"
 

@@ -51,7 +51,7 @@ INLINE void stage_sums(local float* stage, const JobSums* sums, int bit) {
 }
 
 // Adds up a value of `parts` rings, in their order.
-INLINE float add_parts(local const float* first, int parts) {
+INLINE float sum_over_rings(local const float* first, int parts) {
   float sum = *first;
   EACH(part, JOB_WARPS)
     if (part > 0 && part < parts) sum += first[4 * RING_QUADS * part];
@@ -71,8 +71,8 @@ INLINE void write_rows(global float* gradients, Real* squares, const OwnTargets*
   EACH_LANE PIPELINE(i, 16 / parts) {
     local const float* input = stage + 16 * k + first + i;
     EACH(pair, 2) {
-      const float sum = fma(add_parts(stage + (first + i) * PITCH + 32 * pair + lane, parts), input[GAINS_ROW * PITCH],
-                            OWN(totals[pair]) * input[BIASES_ROW * PITCH]);
+      const float sum = fma(sum_over_rings(stage + (first + i) * PITCH + 32 * pair + lane, parts),
+                            input[GAINS_ROW * PITCH], OWN(totals[pair]) * input[BIASES_ROW * PITCH]);
       OWN(*squares) =
           write_sum(gradients, as_int(input[TARGETS_ROW * PITCH]), OWN(own->columns[pair]), sum, OWN(*squares));
     }
@@ -89,7 +89,7 @@ INLINE Real write_sums(global float* gradients, const JobSums* sums, GradientJob
   Real totals[2], squares = 0.0f;
   EACH(pair, 2) EACH_LANE {
       const int at = TOTALS_ROW * PITCH + 32 * pair + lane;
-      OWN(totals[pair]) = job.split ? add_parts(rings + at, JOB_WARPS) : stage[at];
+      OWN(totals[pair]) = job.split ? sum_over_rings(rings + at, JOB_WARPS) : stage[at];
       OWN(squares) =
           write_sum(gradients, job.split ? -warp : 0, OWN(own->biases[pair]), OWN(totals[pair]), OWN(squares));
     }

@@ -75,11 +75,11 @@ INLINE void window_backward(int row, int block, Packed packed, Record record, Ro
 // `handoffs` is [agents][TRAINED_ROWS][HANDOFF_FLOATS] and holds gradients.
 kernel __attribute__((reqd_work_group_size(WARPS * WARP_ITEMS, 1, 1))) void trunk_backward(
     global const uint4* restrict matrices, global const uint4* restrict vectors, global const float* restrict handoffs,
-    global uint4* restrict saved, int first_block, int agents) {
+    global uint4* restrict saved, int given_block, int agents) {
   DECLARE_SHARED(shared, SHARED_TILES(BACKWARD_SHARED_TILES));
   DECLARE_STAGE();
   const int first = run_start(agents * AGENT_ROUNDS, 0);
-  const int block = FROM_LAST ? BLOCKS - 1 : BLOCKS == 2 ? 0 : first_block;
+  const int block = FROM_LAST ? BLOCKS - 1 : BLOCKS == 2 ? 0 : given_block;
   EACH_OWN_ROUND(round, agents * AGENT_ROUNDS) {
     const int agent = round / AGENT_ROUNDS, turn = round % AGENT_ROUNDS, row = own_row(turn, TRAINED_ROWS);
     USE_WEIGHTS(agent, 0, SAVES_HIDDEN ? 0 : block_matrices(block), round == first || turn == 0);

@@ -34,11 +34,7 @@ typedef int Index;
 #define LOOP(index, count) _Pragma("nounroll") for (int index = 0; index < (count); ++index)
 
 // Declares tiles in local memory. NVIDIA's driver would start them 16 bytes into a line, which slows copies to them.
-#if X_UNAL
-#define LOCAL_TILES local uint4
-#else
 #define LOCAL_TILES __attribute__((aligned(128))) local uint4
-#endif
 
 // A tile in fp32. Value i lies in the lane's row ROW_OF(i) of two and its column COLUMN_OF(i) of four.
 typedef struct {

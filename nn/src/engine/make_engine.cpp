@@ -24,7 +24,7 @@ std::unique_ptr<Engine> make_fastest_engine(const kernels::Device& device, const
                                             std::vector<Warning>* warnings) {
   try {
     tensor_core::require_instructions(device);
-    return tensor_core::make_engine(device, spec, batch, weights, budgets);
+    return tensor_core::make_engine(device, spec, batch, weights, budgets, device.info().compute_units);
   } catch (const InputError&) {
     throw;  // too large for the device, which the other engine would be too
   } catch (const Error& error) {

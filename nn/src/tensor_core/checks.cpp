@@ -131,24 +131,24 @@ std::vector<kernels::Check> check_engine(const kernels::Device& device) {
     const ComparisonCase inputs(device, spec, 4, {.trained = 128, .inferred = 144, .frozen = 128});
     const PassResult expected =
         run_passes(device, inputs, *make_layer_engine(device, spec, inputs.batch, inputs.weights));
-    const auto within = [&](std::size_t budget) {
+    const auto within = [&](std::size_t budget, std::size_t units) {
+      const std::array budgets{budget, least_local_budget};
       return run_passes(device, inputs,
-                        *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights,
-                                                  std::array{budget, least_local_budget}));
+                        *tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, budgets, units));
     };
-    const PassResult found = within(device.info().local_memory_bytes);
+    const kernels::DeviceInfo& info = device.info();
+    const PassResult found = within(info.local_memory_bytes, info.compute_units);
     checks.push_back(
         {"tensor-core " + name + ": outputs", kernels::relative_error(found.outputs, expected.outputs), tolerance});
     checks.push_back({"tensor-core " + name + ": gradients",
                       kernels::relative_error(found.gradients, expected.gradients), tolerance});
-    checks.push_back({"tensor-core " + name + ": the same within 48 KiB",
-                      kernels::relative_error(within(least_local_budget).gradients, found.gradients), 0});
-    // A large population's tiling is that of a few agents on a few compute units.
-    const Tiling crowded =
-        choose_tiling(lay_out(spec, inputs.batch.rows), inputs.batch, 8, device.info().local_memory_bytes);
-    const auto engine = tensor_core::make_engine(device, spec, inputs.batch, inputs.weights, crowded);
+    // A few agents on a few compute units are tiled as a large population is.
+    constexpr std::size_t few_units = 8;
     checks.push_back({"tensor-core " + name + ": the same in a crowd",
-                      kernels::relative_error(run_passes(device, inputs, *engine).gradients, found.gradients), 0});
+                      kernels::relative_error(within(info.local_memory_bytes, few_units).gradients, found.gradients),
+                      0});
+    checks.push_back({"tensor-core " + name + ": the same within 48 KiB",
+                      kernels::relative_error(within(least_local_budget, few_units).gradients, found.gradients), 0});
   }
   return checks;
 }

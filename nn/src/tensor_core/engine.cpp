@@ -251,11 +251,12 @@ std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spe
 }
 
 std::unique_ptr<Engine> make_engine(const Device& device, const NetworkSpec& spec, const Batch& batch,
-                                    const Weights& weights, std::span<const std::size_t> budgets) {
+                                    const Weights& weights, std::span<const std::size_t> budgets,
+                                    std::size_t compute_units) {
   const Layout layout = lay_out(spec, batch.rows);
   for (;; budgets = budgets.subspan(1)) {
     try {
-      const Tiling tiling = choose_tiling(layout, batch, device.info().compute_units, budgets.front());
+      const Tiling tiling = choose_tiling(layout, batch, compute_units, budgets.front());
       return make_engine(device, spec, batch, weights, tiling);
     } catch (const InputError&) {
       throw;  // too large for the device

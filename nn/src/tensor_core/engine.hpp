@@ -23,8 +23,10 @@ void require_instructions(const kernels::Device& device);
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
                                     const Weights& weights, const Tiling& tiling);
 
-/// The same with the tiling for the first of `budgets` of local memory that the device accepts.
+/// The same with the tiling for the first of `budgets` of local memory that the device accepts, and for this
+/// many `compute_units`.
 std::unique_ptr<Engine> make_engine(const kernels::Device& device, const NetworkSpec& spec, const Batch& batch,
-                                    const Weights& weights, std::span<const std::size_t> budgets);
+                                    const Weights& weights, std::span<const std::size_t> budgets,
+                                    std::size_t compute_units);
 
 }  // namespace barq::nn::tensor_core

@@ -54,7 +54,7 @@ void GradientJobs::add_dense(const PaddedMatrix& matrix, const Records& records,
   }
 }
 
-void GradientJobs::add_parts(const PaddedMatrix& matrix, const Records& parts, int place, int norm_vector) {
+void GradientJobs::add_summed(const PaddedMatrix& matrix, const Records& parts, int place, int norm_vector) {
   const std::size_t first = jobs_.size();
   add_dense(matrix, parts, {.norm_vector = norm_vector});
   for (GradientJob& job : std::span(jobs_).subspan(first)) {

@@ -39,7 +39,7 @@ class GradientJobs {
   void add_dense(const PaddedMatrix& matrix, const Records& records, const SavedOperands& saved);
 
   /// The same jobs for a layer whose sums are already made, from `place` on in a record for each of JOB_WARPS `parts`.
-  void add_parts(const PaddedMatrix& matrix, const Records& parts, int place, int norm_vector = -1);
+  void add_summed(const PaddedMatrix& matrix, const Records& parts, int place, int norm_vector = -1);
 
   /// `gain` and `bias` are among the parameters, and `sums` is where save_norm_sums writes in a record.
   void add_norm(int gain, int bias, int width_tiles, const Records& records, int sums);

@@ -181,8 +181,8 @@ class LayoutBuilder {
   void add_feed_forward_parts(const PaddedMatrix& up, const PaddedMatrix& down, int norm) {
     const int up_tiles = up.output_tiles() * part_pitch(up);
     const Records parts{layout_.parts.end(), up_tiles + down.output_tiles() * part_pitch(down), JOB_WARPS};
-    layout_.jobs.add_parts(up, parts, 0, norm);
-    layout_.jobs.add_parts(down, parts, up_tiles);
+    layout_.jobs.add_summed(up, parts, 0, norm);
+    layout_.jobs.add_summed(down, parts, up_tiles);
     layout_.parts.tiles = parts.tiles;
     layout_.parts.count += parts.count;
   }

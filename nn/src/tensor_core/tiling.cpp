@@ -20,7 +20,7 @@ int most_trunk_warps(const Layout& layout, bool backward) {
   return !backward && layout.masks.empty() && shape.width_tiles <= 4 ? 12 : 8;
 }
 
-/// Of one window, as trunk.cl declares it when several warps share the window.
+/// Of one window, as the trunk's kernels declare it when several warps share the window.
 std::size_t shared_bytes(const FusedShape& shape, bool backward) {
   const int steps = shape.window_tiles;
   const int tiles = backward ? 5 * shape.key_tiles + steps + 1 : 2 * shape.key_tiles;
