@@ -66,8 +66,8 @@ int panel_rows(const FusedShape& shape, std::size_t rows, bool backward, std::si
   return tiles;
 }
 
-int ring_depth(const FusedShape& shape, std::size_t budget) {
-  const std::size_t deepest = shape.blocks > 0 ? 4 : 2;  // an mlp's jobs have few records
+int ring_depth(std::size_t budget) {
+  constexpr std::size_t deepest = 4;  // more gains nothing
   return static_cast<int>(std::min(budget / (tile_bytes * JOB_WARPS * 2 * JOB_SIDE), deepest));
 }
 
@@ -101,7 +101,7 @@ Tiling choose_tiling(const Layout& layout, const Batch& batch, std::size_t compu
   budget -= std::min(budget, line_bytes);
   Tiling tiling{.forward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.total(), false, units, budget),
                 .backward_panel_rows = panel_rows(layout.shape, batch.agents * batch.rows.trained, true, units, budget),
-                .ring_depth = ring_depth(layout.shape, budget),
+                .ring_depth = ring_depth(budget),
                 .feed_forward = feed_forward_tiling(layout, batch.agents, units, budget)};
   if (layout.shape.blocks > 0) {
     tiling.forward = trunk_tiling(layout, batch, false, trunk_tiles(layout, false), units, budget);
