@@ -11,6 +11,7 @@
 #include "barq/kernels/error.hpp"
 #include "base/atomic_file.hpp"
 #include "base/outputs.hpp"
+#include "base/parallel.hpp"
 #include "base/platform.hpp"
 #include "config/checksum.hpp"
 
@@ -45,7 +46,7 @@ void remove_by_extension(const fs::path& folder, std::string_view extension) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() == extension) found.push_back(entry.path());
   }
-  for (const fs::path& path : found) fs::remove(path);
+  base::parallel_for(found.size(), [&](std::size_t index) { fs::remove(found[index]); });
 }
 
 bool holds_only(const fs::path& folder, std::string_view name) {
