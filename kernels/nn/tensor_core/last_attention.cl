@@ -163,8 +163,10 @@ INLINE void last_queries_backward(Stream* branch, const Tile weights[WINDOW_TILE
 // Gives the stream's gradient before the block, from the handoff's. Each warp works out all shares for itself.
 INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record record, RowRecord row,
                                  SharedTiles shared, global const float* handoff) {
-  RoundedStream normalised;
-  recall_normalised(&normalised, block, VECTOR_NORM1, record_from(record, SAVED_NORM1));
+  SavedNorm norm;
+  load_norm(&norm, record_from(record, SAVED_NORM1));
+  RoundedStream normalised = norm.standardised;
+  apply_gain(&normalised, block, VECTOR_NORM1);
   share_steps(&normalised, shared);
   Stream branch;
   clear_stream(&branch);
@@ -196,8 +198,6 @@ INLINE void attend_last_backward(RoundedStream* gradient, Packed block, Record r
     if (HOLDS_LAST_STEP) last_queries_backward(&branch, weights, block, row, first, shared);
   }
   await_window();
-  SavedNorm norm;
-  load_norm(&norm, record_from(record, SAVED_NORM1));
   EACH_STREAM_TILE(m, w)
     gradient->at[m][w] =
         m == ROW_TILES - 1 ? rounded(read_floats(handoff, last_step(m), w, HANDOFF_FLOATS, 4)) : zero_tile();

@@ -52,6 +52,9 @@ INLINE RoundedSlice project_part(const RoundedStream* normalised, Packed block, 
   EACH(j, WINDOW_TILES)   \
     if (j <= (own))
 
+// Whether no lane may see value i, as the compiler can tell: it lies in the upper right quarter on the diagonal.
+INLINE bool is_unseen(int j, int own, int i) { return SAMPLE_WARPS == 1 && j == own && i / 2 == 2; }
+
 // One head's attention weights from the queries of tile `own`, row m of `queries`, to the shared keys.
 INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice queries[KEY_TILES], int m, int own,
                               int head, SharedTiles shared) {
@@ -62,16 +65,18 @@ INLINE void attention_weights(Sums weights[WINDOW_TILES], const RoundedSlice que
       multiply_add(&weights[j], head_columns(queries[k].at[m], head), get_shared(shared, SHARED(KEYS, j, k)));
     if (j == own)
       EACH(i, 8) weights[j].at[i] = column_index(i) <= row_index(i) ? weights[j].at[i] : (Real)(-INFINITY);
-    EACH(i, 8) most.at[ROW_OF(i)] = larger(most.at[ROW_OF(i)], weights[j].at[i]);
+    EACH(i, 8)
+      if (!is_unseen(j, own, i)) most.at[ROW_OF(i)] = larger(most.at[ROW_OF(i)], weights[j].at[i]);
   }
   const float scale = SCORE_SCALE * M_LOG2E_F;
   EACH(row, 2) most.at[row] = row_max(most.at[row]) * scale;
   EACH_SEEN(j, own)
     EACH(i, 8) {
-      weights[j].at[i] = quick_exp2(weights[j].at[i] * scale - most.at[ROW_OF(i)]);
-      total.at[ROW_OF(i)] += weights[j].at[i];
+      weights[j].at[i] = is_unseen(j, own, i) ? (Real)0.0f : quick_exp2(weights[j].at[i] * scale - most.at[ROW_OF(i)]);
+      if (!is_unseen(j, own, i)) total.at[ROW_OF(i)] += weights[j].at[i];
     }
   EACH(row, 2) total.at[row] = quick_inverse(row_sum(total.at[row]));
   EACH_SEEN(j, own)
-    EACH(i, 8) weights[j].at[i] *= total.at[ROW_OF(i)];
+    EACH(i, 8)
+      if (!is_unseen(j, own, i)) weights[j].at[i] *= total.at[ROW_OF(i)];
 }
