@@ -101,6 +101,23 @@ TEST_CASE("building ahead hands programs to helpers unless the driver has them",
   CHECK_FALSE(std::filesystem::exists(handed.substr(0, handed.size() - 1)));
 }
 
+TEST_CASE("building ahead goes on after the last helper has exited", "[runtime]") {
+  if (std::thread::hardware_concurrency() < 2) return;
+  const test::TempDir folder;
+  const auto idle = folder.write("idle", "#!/bin/sh\n");
+  const auto witness = folder.write("witness", "#!/bin/sh\ntouch \"$0 ran\"");
+  for (const auto& helper : {idle, witness}) permissions(helper, std::filesystem::perms::owner_all);
+  const auto rehearse = [](const Device& dry_run) {
+    for (int scale = 0; scale < 12; ++scale) Program::from_source(dry_run, "add", add_source, {{"SCALE", scale}});
+  };
+  {
+    const Device device = Device::open(std::to_string(test::device().info().index));
+    build_ahead(device, idle, rehearse, {});
+    build_ahead(device, witness, rehearse, {});
+  }
+  CHECK_FALSE(exists(folder.path() / "witness ran"));  // the first call left no program to build
+}
+
 TEST_CASE("building ahead leaves a program's error to its first use", "[runtime]") {
   const auto make = [](const Device& device) { Program::from_source(device, "rehearsed.cl", "no OpenCL either"); };
   CHECK_NOTHROW(build_ahead(test::device(), "no such helper", make));

@@ -58,7 +58,8 @@ struct OwnedFolder {
   std::filesystem::path path;
 };
 
-// Processes that build sources side by side. The last of them to exit removes their folder.
+// Processes that build sources side by side. Their folder stays until they have exited and this process has built its
+// share, since all of them write marks into it.
 class Helpers {
  public:
   // Starts none where they would not pay, or the folder cannot be made.
@@ -68,13 +69,14 @@ class Helpers {
         std::min({most_helpers, sources.size(), std::size_t{std::thread::hardware_concurrency()},
                   std::min(state.info.memory_bytes, base::available_memory_bytes()) / helper_bytes});
     std::error_code failure;
-    folder_ = std::filesystem::temp_directory_path(failure) / fmt::format("barq-programs-{:x}", std::random_device()());
-    if (count < 2 || failure || !create_directory(folder_, failure)) return;
-    const auto folder = std::make_shared<OwnedFolder>(folder_);
+    const auto path =
+        std::filesystem::temp_directory_path(failure) / fmt::format("barq-programs-{:x}", std::random_device()());
+    if (count < 2 || failure || !create_directory(path, failure)) return;
+    folder_ = std::make_shared<OwnedFolder>(path);
     for (std::size_t index = 0; index < sources.size(); ++index)
-      std::ofstream(entry(folder_, index, "cl"), std::ios::binary) << sources[index].text;
+      std::ofstream(entry(path, index, "cl"), std::ios::binary) << sources[index].text;
     for (; count_ < count; ++count_) {
-      auto run = [program, turn = count_, failed = failed_, held = std::shared_ptr(folder), last = sources.size() - 1,
+      auto run = [program, turn = count_, failed = failed_, held = folder_, last = sources.size() - 1,
                   device = std::to_string(state.info.index)]() mutable {
         const auto own = std::move(held);
         std::this_thread::sleep_for(turn * helper_interval);
@@ -89,13 +91,13 @@ class Helpers {
   void build_and_wait() const {
     if (count_ == 0) return;
     for (std::size_t index = 0; index < sources_.size() && !*failed_; ++index)
-      build_unless_taken(*state_, folder_, index, sources_[index]);
+      build_unless_taken(*state_, folder_->path, index, sources_[index]);
     // A helper takes a while to give up its context. That is worth waiting for only where it is a large share of the
     // device's memory.
     const bool needs_memory = count_ * helper_bytes > state_->info.memory_bytes / 5;
     for (std::size_t index = 0; index < sources_.size(); ++index) {
       for (const std::future<void>& helper : state_->helpers) {
-        while ((needs_memory || !exists(entry(folder_, index, "built"))) &&
+        while ((needs_memory || !exists(entry(folder_->path, index, "built"))) &&
                helper.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout) {
         }
       }
@@ -105,7 +107,7 @@ class Helpers {
  private:
   DeviceState* state_;
   std::span<const Source> sources_;
-  std::filesystem::path folder_;
+  std::shared_ptr<OwnedFolder> folder_;
   std::size_t count_ = 0;
   std::shared_ptr<std::atomic<bool>> failed_ = std::make_shared<std::atomic<bool>>(false);
 };
@@ -124,9 +126,11 @@ void build_ahead(const Device& device, const std::filesystem::path& helper,
   // The shortest are tried first. Once helpers have started, all take the longest that is left.
   std::ranges::sort(sources, std::greater(), [](const Source& source) { return source.text.size(); });
   while (!sources.empty()) {
+    const auto deadline = std::chrono::steady_clock::now() + longest_cached_build;
     const auto build = std::async(std::launch::async, try_to_build, std::ref(state), sources.back());
     sources.pop_back();
-    if (build.wait_for(longest_cached_build) != std::future_status::timeout) continue;
+    build.wait_until(deadline);
+    if (std::chrono::steady_clock::now() < deadline) continue;
     const Helpers helpers(state, helper, sources);
     build.wait();
     return helpers.build_and_wait();
