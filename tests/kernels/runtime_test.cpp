@@ -15,7 +15,17 @@ using test::has;
 
 namespace {
 constexpr const char* add_source = "kernel void add(global float* x, float y) { x[get_global_id(0)] += SCALE * y; }";
+
+std::filesystem::path write_script(const test::TempDir& folder, const std::string& name, const std::string& commands) {
+  auto path = folder.write(name, "#!/bin/sh\ncd \"$(dirname \"$0\")\"; " + commands);
+  permissions(path, std::filesystem::perms::owner_all);
+  return path;
 }
+
+void make_twelve_programs(const Device& device) {
+  for (int scale = 0; scale < 12; ++scale) Program::from_source(device, "add", add_source, {{"SCALE", scale}});
+}
+}  // namespace
 
 TEST_CASE("a plan replays its bound launches", "[runtime][oclgrind]") {
   const Device device = test::device();
@@ -80,10 +90,8 @@ TEST_CASE("a dry run counts memory and builds nothing", "[runtime]") {
 
 TEST_CASE("building ahead hands programs to helpers unless the driver has them", "[runtime]") {
   const test::TempDir folder;
-  const auto helper = folder.write(
-      "a helper",
-      "#!/bin/sh\ncd \"$(dirname \"$0\")\"; echo $1 $2 >words; echo $3 >handed; cat $3/*.cl >$$; mv $$ sources");
-  permissions(helper, std::filesystem::perms::owner_all);
+  const auto helper =
+      write_script(folder, "a helper", "echo $1 $2 >words; echo $3 >handed; cat $3/*.cl >$$; mv $$ sources");
   const std::string index = std::to_string(test::device().info().index);
   const auto rehearse = [](const Device& dry_run) {
     for (const int scale : {7, 88, 999, 88})
@@ -104,18 +112,26 @@ TEST_CASE("building ahead hands programs to helpers unless the driver has them",
 TEST_CASE("building ahead goes on after the last helper has exited", "[runtime]") {
   if (std::thread::hardware_concurrency() < 2) return;
   const test::TempDir folder;
-  const auto idle = folder.write("idle", "#!/bin/sh\n");
-  const auto witness = folder.write("witness", "#!/bin/sh\ntouch \"$0 ran\"");
-  for (const auto& helper : {idle, witness}) permissions(helper, std::filesystem::perms::owner_all);
-  const auto rehearse = [](const Device& dry_run) {
-    for (int scale = 0; scale < 12; ++scale) Program::from_source(dry_run, "add", add_source, {{"SCALE", scale}});
-  };
   {
     const Device device = Device::open(std::to_string(test::device().info().index));
-    build_ahead(device, idle, rehearse, {});
-    build_ahead(device, witness, rehearse, {});
+    build_ahead(device, write_script(folder, "idle", "exit 0"), make_twelve_programs, {});
+    build_ahead(device, write_script(folder, "witness", "touch called"), make_twelve_programs, {});
   }
-  CHECK_FALSE(exists(folder.path() / "witness ran"));  // the first call left no program to build
+  CHECK_FALSE(exists(folder.path() / "called"));  // the first call left no program to build
+}
+
+TEST_CASE("a helper that is killed leaves no folder and no error", "[runtime]") {
+  if (std::thread::hardware_concurrency() < 2) return;
+  const test::TempDir folder;
+  const auto helper = write_script(folder, "killed", "printf %s $3 >handed; mkdir $3/10.taken; kill -9 $$");
+  {
+    const Device device = Device::open(std::to_string(test::device().info().index));
+    build_ahead(device, helper, make_twelve_programs, {});
+    CHECK_NOTHROW(make_twelve_programs(device));
+  }
+  const std::string handed = test::read_file(folder.path() / "handed");
+  CHECK_THAT(handed, has("barq-programs"));
+  CHECK_FALSE(std::filesystem::exists(handed));
 }
 
 TEST_CASE("building ahead leaves a program's error to its first use", "[runtime]") {
