@@ -233,6 +233,25 @@ def test_a_fault_among_many_is_named_and_nothing_trains(barq, write_bars, tmp_pa
     assert not (tmp_path / "run").exists()
 
 
+def test_symbols_on_other_clocks_or_periods_are_warned_of(barq, write_bars, tmp_path):
+    def warnings(offsets, *settings, minutes=(60, 60)):
+        for name, offset, period in zip(("AAA", "BBB"), offsets, minutes, strict=True):
+            bars = pd.read_csv(write_bars(tmp_path / f"{name}.csv", 1500, minutes=period))
+            bars.assign(time=bars.time + offset).to_csv(tmp_path / f"{name}.csv", index=False)
+        barq("run", "s.yaml", "--out", "run", "--force", *sets(*settings), cwd=tmp_path)
+        return {code for code in codes(tmp_path / "run") if code.startswith("mixed_")}
+
+    (tmp_path / "s.yaml").write_text(TINY.replace("{file: bars.csv}", "{files: .}"))
+    assert warnings(("+09:00", "")) == {"mixed_clock"}
+    assert warnings(("+09:00", ""), "data.time_zone=UTC") == set()
+    assert warnings(("+09:00", ""), minutes=(1440, 1440)) == set()
+    assert warnings(("", ""), minutes=(60, 120)) == {"mixed_period"}
+
+    # Both are in UTC, though only one was converted, so a time with an offset has a meaning.
+    assert warnings(("+09:00", "Z"), "split.test=2020-02-20T09:00+09:00") == set()
+    assert rows(tmp_path / "run/decisions.csv")[0]["time"].startswith("2020-02-20T00:00")
+
+
 def test_yen_are_not_taken_for_dollars_unnoticed(barq, write_bars, tmp_path):
     bars = pd.read_csv(write_bars(tmp_path / "USDJPY.csv", 1500))
     bars[["open", "high", "low", "close"]] *= 100

@@ -7,17 +7,29 @@
 #include <utility>
 
 namespace barq::env {
+namespace {
+
+/// Unknown unless all symbols agree on it.
+Clock shared_clock(std::span<const Bars* const> symbols) {
+  if (symbols.empty()) return {};
+  Clock clock = symbols.front()->clock;
+  for (const Bars* bars : symbols) {
+    if (bars->clock.zone != clock.zone || bars->clock.dates != clock.dates) return {};
+    clock.shifted = clock.shifted || bars->clock.shifted;
+  }
+  return clock;
+}
+
+}  // namespace
 
 Bars make_calendar(std::span<const Bars* const> symbols) {
-  Bars calendar;
+  Bars calendar{.clock = shared_clock(symbols)};
   for (const Bars* bars : symbols) {
     std::vector<Time> joined;
     std::set_union(calendar.time.begin(), calendar.time.end(), bars->time.begin(), bars->time.end(),
                    std::back_inserter(joined));
     calendar.time = std::move(joined);
   }
-  const auto same_clock = [&](const Bars* bars) { return bars->clock == symbols.front()->clock; };
-  if (!symbols.empty() && std::ranges::all_of(symbols, same_clock)) calendar.clock = symbols.front()->clock;
   constexpr std::array prices{&Bars::open, &Bars::high, &Bars::low, &Bars::close};
   for (const auto price : prices) {
     std::vector<double>& moves = calendar.*price;

@@ -23,6 +23,24 @@ void warn_of_mixed_periods(BarSource& source) {
                    env::format_duration({.seconds = longest->period}))});
 }
 
+/// Daily bars keep their dates in any zone, so only shorter ones count.
+void warn_of_mixed_clocks(BarSource& source) {
+  const Symbol* first = nullptr;
+  for (const Symbol& symbol : source.symbols) {
+    if (symbol.period >= env::seconds_per_day) continue;
+    if (first == nullptr) first = &symbol;
+    if (symbol.bars->clock.zone == first->bars->clock.zone) continue;
+    const auto zone = [](const env::Clock& clock) { return clock.zone.empty() ? "an unknown zone" : clock.zone; };
+    source.warnings.push_back(
+        {"mixed_clock",
+         fmt::format(
+             "{} has times in {} and {} in {}. They are joined as if on one clock, so one's training bars may "
+             "overlap the other's held-out bars. Put all in one zone; data.time_zone names that of plain times.",
+             first->name, zone(first->bars->clock), symbol.name, zone(symbol.bars->clock))});
+    return;
+  }
+}
+
 /// `name` serves where there is one symbol.
 BarSource source_of(std::vector<env::SymbolFile> files, const std::string& name) {
   BarSource source{.name = files.size() == 1 ? name : fmt::format("{} symbols", files.size())};
@@ -36,6 +54,7 @@ BarSource source_of(std::vector<env::SymbolFile> files, const std::string& name)
                                   : std::make_shared<const env::Bars>(env::make_calendar(histories));
   source.warnings = merged_warnings(files);
   warn_of_mixed_periods(source);
+  warn_of_mixed_clocks(source);
   return source;
 }
 
